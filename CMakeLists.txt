@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(Missive VERSION 0.1.0 LANGUAGES C CXX)
+
+option(MISSIVE_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+set(MISSIVE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread or address,undefined")
+
+include(cmake/build_options.cmake)
+include(cmake/libmissive.cmake)
+
+foreach(folder IN ITEMS mpi_shim tools)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(MISSIVE_BUILD_TESTS)
+  enable_testing()
+  foreach(folder IN ITEMS examples tests bench)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endif()

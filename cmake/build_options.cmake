@@ -1,0 +1,26 @@
+# Compiler and linker options for every target of the project.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${PROJECT_IS_TOP_LEVEL})
+
+# The build folder has the shape of an installation, so everything finds its prefix the same way.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+
+add_compile_options(-Wall -Wextra -Wshadow -fno-plt -fno-semantic-interposition)
+if(MISSIVE_SANITIZE)
+  add_compile_options(-fsanitize=${MISSIVE_SANITIZE} -g1)
+  add_link_options(-fsanitize=${MISSIVE_SANITIZE})
+else()
+  add_link_options(LINKER:-z,defs)
+endif()

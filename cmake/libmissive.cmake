@@ -1,0 +1,21 @@
+# libmissive: base/, transports/ and runtime/.
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+# The programs in tools/ take base/ without the rest.
+file(GLOB base_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/base/*.cpp)
+add_library(missive_base OBJECT ${base_sources})
+target_include_directories(missive_base PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(missive_base SYSTEM PUBLIC
+  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(missive_base PUBLIC MISSIVE_VERSION="${PROJECT_VERSION}")
+
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/transports/*.cpp ${PROJECT_SOURCE_DIR}/runtime/*.cpp)
+add_library(missive SHARED ${runtime_sources})
+target_link_libraries(missive PUBLIC missive_base Threads::Threads)
+target_link_options(missive PRIVATE
+  LINKER:-Bsymbolic-functions LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/libmissive.map)
+set_target_properties(missive PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
+install(TARGETS missive LIBRARY DESTINATION lib)

@@ -1,0 +1,1 @@
+#include "runtime/startup/job.hpp"

@@ -1,0 +1,7 @@
+add_subdirectory(support)
+add_subdirectory(unit)
+foreach(folder IN ITEMS mpi launcher programs)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

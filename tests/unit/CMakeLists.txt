@@ -1,0 +1,10 @@
+# One Catch2 program for each subfolder, run in one process under the label "unit".
+file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(REMOVE_ITEM topics CMakeLists.txt)
+foreach(topic IN LISTS topics)
+  file(GLOB sources CONFIGURE_DEPENDS ${topic}/*.cpp)
+  add_executable(test_${topic} ${sources})
+  target_link_libraries(test_${topic} PRIVATE missive missive_test_main)
+  add_test(NAME unit.${topic} COMMAND test_${topic})
+  set_tests_properties(unit.${topic} PROPERTIES LABELS unit TIMEOUT 300)
+endforeach()
