@@ -9,7 +9,7 @@ namespace missive {
 /// Everything that a user can tune. The table in settings.cpp explains each member.
 struct settings {
   std::int64_t eager_limit = 128 * 1024;
-  std::int64_t unmatched_limit = 64 * 1024 * 1024;
+  std::int64_t unmatched_limit = 32 * 1024 * 1024;
   std::int64_t channel_bytes = 0;
   std::int64_t kernel_copy = 1;
   std::int64_t spin_microseconds = 1000;

@@ -19,7 +19,7 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 
 add_compile_options(-Wall -Wextra -Wshadow -fno-plt -fno-semantic-interposition)
 if(MISSIVE_SANITIZE)
-  add_compile_options(-fsanitize=${MISSIVE_SANITIZE} -g1)
+  add_compile_options(-fsanitize=${MISSIVE_SANITIZE} -g1 $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
   add_link_options(-fsanitize=${MISSIVE_SANITIZE})
 else()
   add_link_options(LINKER:-z,defs)

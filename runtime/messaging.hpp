@@ -1,0 +1,65 @@
+#pragma once
+
+#include "runtime/mailbox/request.hpp"
+
+#include <cstddef>
+#include <optional>
+
+// The commands that a thread gives its rank. Any thread may call them. A request keeps the
+// datatype of its buffer alive. `rank_actor::wait` waits for one.
+
+namespace missive {
+
+class rank_actor;
+class shard;
+struct arrival;
+
+/// Which messages of which mailbox a receive or a probe accepts.
+struct selector {
+  shard* home;
+  envelope label;
+};
+
+/// Where a message goes, and with which envelope.
+struct recipient : selector {
+  peer_id peer;
+};
+
+/// Sends a small message whole if that is possible right now, which needs no request.
+[[nodiscard]] bool try_send(const recipient& to, const buffer& data);
+
+void start_send(request& promise, const recipient& to, const buffer& data,
+                send_mode mode = send_mode::standard);
+
+/// A message longer than `data` fills it, and the request's outcome is `errc::truncated`.
+/// `combine`, if given, must last until the request is done.
+void start_receive(request& promise, const selector& from, const buffer& data,
+                   const combiner* combine = nullptr);
+
+/// Withdraws a send or a receive unless it has been matched. The request finishes either way, and
+/// then says whether it was `cancelled`.
+void cancel(rank_actor& actor, request& promise);
+
+enum class probe_mode : bool {
+  peek,
+  /// Takes the message out of the mailbox, so that only `start_receive` on the result gets it.
+  claim,
+};
+
+struct probed_message {
+  envelope label;
+  std::size_t bytes;
+  /// Set by `probe_mode::claim`.
+  arrival* claimed;
+};
+
+/// Makes progress once, and looks for the oldest message that `from` accepts.
+[[nodiscard]] std::optional<probed_message> try_probe(rank_actor& actor, const selector& from,
+                                                      probe_mode mode);
+
+/// Waits for such a message.
+[[nodiscard]] probed_message probe(rank_actor& actor, const selector& from, probe_mode mode);
+
+void start_receive(request& promise, arrival& claimed, const buffer& data);
+
+} // namespace missive

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "base/settings.hpp"
+#include "runtime/mailbox/request.hpp"
+#include "runtime/progress/condition.hpp"
+#include "transports/address.hpp"
+
+#include <array>
+#include <memory>
+
+namespace missive {
+
+class background_thread;
+class shard;
+class shared_heap;
+class sleepers;
+class transport;
+
+struct rank_options {
+  peer_id self = 0;
+  unsigned job_size = 1;
+  /// Whether the host has more ranks than cores. The same on all of them.
+  bool crowded = false;
+  /// Whether the program calls from several threads at once, and so lets any thread run its code.
+  bool multithreaded = false;
+  settings tuning;
+};
+
+/// One rank: its shards, and the progress loop that drives them. Any thread may call anything.
+/// Commands that send and receive are in messaging.hpp.
+class rank_actor {
+public:
+  rank_actor(std::unique_ptr<transport> carrier, const rank_options& options);
+  ~rank_actor();
+
+  [[nodiscard]] const rank_options& options() const noexcept { return options_; }
+  [[nodiscard]] shard& shard_at(unsigned index) const noexcept { return *shards_[index]; }
+  /// Null if the transport shares no memory.
+  [[nodiscard]] shared_heap* heap() const noexcept;
+
+  /// Handles what is ready on `shards`, and now and then on the others. Never waits, but gives the
+  /// core away if there was nothing to do and cores are short. Returns whether anything happened.
+  bool progress(shard_set shards);
+
+  /// Runs the progress loop until `goal`, which only events on `shards` can bring about, holds.
+  void wait(shard_set shards, const condition& goal);
+
+  /// The same for a predicate, under the rules of `condition::holds`.
+  template <class Predicate>
+  void wait_until(shard_set shards, const Predicate& predicate) {
+    struct adapter final : condition {
+      explicit adapter(const Predicate& wrapped) : test(wrapped) {}
+      [[nodiscard]] bool holds() const noexcept override { return test(); }
+      const Predicate& test;
+    };
+    if (!predicate())
+      wait(shards, adapter(predicate));
+  }
+
+  void wait(const request& awaited) {
+    wait_until(awaited.shards(), [&] { return awaited.is_done(); });
+  }
+
+  /// Leaves `work` with a shard, which resumes it once.
+  void suspend(unsigned shard_index, continuation& work);
+
+  /// Finishes a request that isn't a message, and wakes whoever waits for it.
+  void complete(request& finished);
+
+  /// Waits until peers have been given all that this rank owes them.
+  void drain();
+
+private:
+  [[nodiscard]] shard_set neglected_shards() const noexcept;
+  [[nodiscard]] shard_set own_shards() const noexcept;
+  bool poll(shard_set shards);
+  void sleep(shard_set shards, const condition& goal);
+
+  std::array<std::unique_ptr<shard>, shard_count> shards_;
+  rank_options options_;
+  std::unique_ptr<transport> transport_;
+  std::unique_ptr<sleepers> sleepers_;
+  std::unique_ptr<background_thread> background_;
+};
+
+} // namespace missive
