@@ -34,7 +34,7 @@ using integer_list = std::span<const std::int64_t>;
                                               const datatype& old);
 [[nodiscard]] datatype_ref make_hindexed_block(std::int64_t block_length,
                                                integer_list displacements, const datatype& old);
-/// Pads the extent to the strictest alignment among the members, unless a bound is explicit.
+/// Pads the extent to the strictest alignment among the members, unless its end is explicit.
 [[nodiscard]] datatype_ref make_struct(integer_list block_lengths, integer_list displacements,
                                        std::span<const datatype* const> types);
 [[nodiscard]] datatype_ref make_resized(const datatype& old, std::int64_t lower_bound,
