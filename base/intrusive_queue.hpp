@@ -40,6 +40,15 @@ public:
     return take([&](const Node& candidate) { return &candidate == &node; }) != nullptr;
   }
 
+  /// Visits every node, oldest first. `visit` must not change the queue.
+  template <class Visitor>
+  void for_each(Visitor visit) const {
+    find_before([&](Node& node) {
+      visit(node);
+      return false;
+    });
+  }
+
 private:
   template <class Predicate>
   Node* find_before(Predicate accepts) const noexcept {

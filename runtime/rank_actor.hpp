@@ -70,11 +70,14 @@ public:
   /// Waits until peers have been given all that this rank owes them.
   void drain();
 
+  /// Starts or ends the background thread, which runs from the start. Not during other calls.
+  void set_background_thread(bool running);
+
 private:
-  [[nodiscard]] shard_set neglected_shards() const noexcept;
   [[nodiscard]] shard_set own_shards() const noexcept;
+  [[nodiscard]] shard_set unarmed(shard_set shards) const noexcept;
   bool poll(shard_set shards);
-  void sleep(shard_set shards, const condition& goal);
+  bool sleep(shard_set shards, const condition& goal);
 
   std::array<std::unique_ptr<shard>, shard_count> shards_;
   rank_options options_;

@@ -12,7 +12,7 @@
 
 namespace missive {
 
-class link;
+class outbox;
 
 enum class send_mode : std::uint8_t {
   standard,
@@ -60,6 +60,20 @@ struct request {
     shard = static_cast<std::uint8_t>(home);
   }
 
+  /// Takes the buffer of a send or a receive, and keeps its datatype alive.
+  void hold(const buffer& memory) noexcept {
+    data = memory;
+    if (memory.layout != nullptr) [[unlikely]]
+      intrusive_ptr_add_ref(memory.layout);
+  }
+
+  /// Ends a send or a receive. The caller may take the memory back at once.
+  void finish() noexcept {
+    if (data.layout != nullptr) [[unlikely]]
+      intrusive_ptr_release(data.layout);
+    done.store(true, std::memory_order_release);
+  }
+
   std::atomic<bool> done;
   errc outcome;
   bool cancelled;
@@ -85,7 +99,7 @@ struct request {
   };
   union {
     /// Of a send.
-    link* route;
+    outbox* route;
     /// Of a receive; null if it only copies.
     const combiner* combine;
   };

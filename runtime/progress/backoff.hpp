@@ -1,0 +1,54 @@
+#pragma once
+
+#include "base/fence.hpp"
+
+#include <chrono>
+
+namespace missive {
+
+/// Gives the core to whoever else can use it, and notes whether anybody did.
+void yield_core() noexcept;
+
+/// Whether the calling thread has lately found others waiting for its core.
+[[nodiscard]] bool core_is_contended() noexcept;
+
+/// Paces a loop that polls and finds nothing: it spins while the core is its own, yields while it
+/// isn't, and says when it is time to sleep.
+class backoff {
+public:
+  enum class advice {
+    poll,
+    /// A few microseconds have passed: a good time for what is too costly for every round.
+    look_around,
+    sleep,
+  };
+
+  backoff(bool crowded, std::chrono::microseconds patience) noexcept
+      : crowded_(crowded), patience_(patience) {}
+
+  /// Call it when the loop got something done.
+  void reset() noexcept {
+    spins_left_ = 0;
+    rounds_ = 0;
+  }
+
+  [[nodiscard]] advice pause() noexcept {
+    if (spins_left_ == 0)
+      return end_round();
+    --spins_left_;
+    relax();
+    return advice::poll;
+  }
+
+private:
+  static void relax() noexcept;
+  [[nodiscard]] advice end_round() noexcept;
+
+  unsigned spins_left_ = 0;
+  unsigned rounds_ = 0;
+  bool crowded_;
+  std::chrono::microseconds patience_;
+  std::chrono::steady_clock::time_point idle_since_;
+};
+
+} // namespace missive

@@ -1,0 +1,126 @@
+#pragma once
+
+#include "base/intrusive_queue.hpp"
+#include "runtime/progress/condition.hpp"
+#include "runtime/progress/ownership.hpp"
+#include "runtime/protocols/link.hpp"
+#include "transports/transport.hpp"
+
+#include <memory>
+#include <vector>
+
+namespace missive {
+
+class sleepers;
+struct rank_options;
+
+/// One actor of a rank: a mailbox, its links to peers, and the work that waits on them.
+class shard final : channel_listener {
+public:
+  shard(unsigned index, transport& carrier, sleepers& asleep, const rank_options& options);
+  virtual ~shard() = default;
+
+  // Any thread may call these, but not as the owner.
+
+  [[nodiscard]] unsigned index() const noexcept { return home_.index; }
+  [[nodiscard]] ownership& owner() noexcept { return owner_; }
+
+  enum class poller {
+    /// A thread of the program, which leaves the poll out if another is at it.
+    waiter,
+    /// The same after a sleep: the ring that woke it woke nobody else.
+    woken,
+    background,
+  };
+
+  /// Handles what has arrived and resumes what is ready. Returns whether anything happened.
+  bool poll(poller who) {
+    bool happened = false;
+    intrusive_queue<continuation> ready;
+    const auto command = [&] {
+      if (who != poller::background)
+        polls_.store(polls() + 1, std::memory_order_relaxed);
+      happened = handle_events();
+      if (has_suspended())
+        ready = take_ready(who);
+    };
+    if (who == poller::waiter)
+      owner_.try_run(command);
+    else
+      owner_.run(command);
+    if (ready.empty())
+      return happened;
+    resume(ready);
+    return true;
+  }
+
+  /// Makes every event ring the doorbell. Poll once more, then check `is_armed`, before sleeping.
+  void arm();
+  [[nodiscard]] bool is_armed() const noexcept {
+    return endpoint_->is_armed() && suspended_are_armed_.load(std::memory_order_relaxed);
+  }
+
+  /// Has rings wake the background thread for as long as this shard has work of its own left.
+  void watch_open_work();
+
+  void suspend(continuation& work);
+
+  /// Counts the polls of the program's threads, so that others can tell whether it is attended.
+  [[nodiscard]] std::uint32_t polls() const noexcept {
+    return polls_.load(std::memory_order_relaxed);
+  }
+
+  [[nodiscard]] bool has_suspended() const noexcept {
+    return has_suspended_.load(std::memory_order_relaxed);
+  }
+  /// Whether anything waits for room in a channel.
+  [[nodiscard]] bool is_stalled() const noexcept {
+    return home_.is_stalled.load(std::memory_order_relaxed);
+  }
+
+  // Only the owner may call these.
+
+  [[nodiscard]] mailbox& inbound() noexcept { return home_.inbound; }
+
+  [[nodiscard]] link& link_to(peer_id peer) {
+    if (peer >= links_.size() || !links_[peer]) [[unlikely]]
+      endpoint_->connect(peer);
+    return *links_[peer];
+  }
+
+  /// Handles frames, and retries what found its channel full.
+  bool handle_events() {
+    bool happened = endpoint_->poll();
+    if (is_stalled()) [[unlikely]]
+      happened |= resume_stalled();
+    if (happened)
+      tell_sleepers();
+    return happened;
+  }
+
+  /// Call it after anything that may have finished another thread's request.
+  void tell_sleepers() {
+    if (((home_.bell.listened() | home_.bell.watched()) & only_shard(index())) != 0) [[unlikely]]
+      wake_sleepers();
+  }
+
+private:
+  void on_channel(peer_id peer, channel& opened) override;
+  [[nodiscard]] bool resume_stalled();
+  [[nodiscard]] intrusive_queue<continuation> take_ready(poller who);
+  static void resume(intrusive_queue<continuation> ready) noexcept;
+  void wake_sleepers();
+
+  ownership owner_;
+  alignas(false_sharing_range) link_home home_;
+  std::vector<std::unique_ptr<link>> links_;
+  std::unique_ptr<endpoint> endpoint_;
+  intrusive_queue<continuation> suspended_;
+  std::atomic<std::uint32_t> polls_{0};
+  std::atomic<bool> has_suspended_{false};
+  std::atomic<bool> suspended_are_armed_{true};
+  bool any_thread_runs_user_code_;
+  sleepers& sleepers_;
+};
+
+} // namespace missive

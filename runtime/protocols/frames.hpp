@@ -1,0 +1,65 @@
+#pragma once
+
+#include "runtime/mailbox/arrival.hpp"
+#include "transports/transport.hpp"
+
+#include <bit>
+#include <cstring>
+
+// What ranks say to each other. A message travels in one of four ways:
+//
+//   small     whole
+//   medium    announce, then eager_piece until all is there
+//   streamed  announce; once matched the receiver sends grant, and granted_piece follows
+//   direct    announce; once matched the receiver copies, perhaps sends invite so that the sender
+//             copies part and answers helped, and sends finish
+//
+// A synchronous medium message is answered with finish too. Pieces need no name: eager ones belong
+// to the last announcement, and granted ones come in the order of the grants.
+
+namespace missive {
+
+enum class frame_kind : std::uint8_t {
+  /// Header: the envelope. Payload: the data.
+  whole,
+  /// Header: the envelope. Payload: an `offer`, then a `remote_memory` if it `is_exposed`.
+  announce,
+  eager_piece,
+  granted_piece,
+  /// Header: token, bytes wanted.
+  grant,
+  /// Header: token.
+  finish,
+  /// Header: token with the ticket in the high half, bytes wanted. Payload: a `remote_memory`.
+  invite,
+  /// Header: whether the copy failed.
+  helped,
+  /// Header: the envelope. Payload: the token. Answered only if the message was still unmatched.
+  retract,
+  /// Header: token.
+  retracted,
+  /// Header: bytes of eager messages that have been received.
+  credit,
+};
+
+[[nodiscard]] inline frame_header to_header(const envelope& label) noexcept {
+  return std::bit_cast<frame_header>(label);
+}
+
+[[nodiscard]] inline envelope to_envelope(const frame_header& header) noexcept {
+  return std::bit_cast<envelope>(header);
+}
+
+template <class T>
+[[nodiscard]] T read_as(const std::byte* bytes) noexcept {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+/// What an eager message takes from its sender's credit: the memory that holding it would cost.
+[[nodiscard]] constexpr std::size_t credit_cost(std::size_t bytes) noexcept {
+  return bytes + sizeof(arrival) + 16;
+}
+
+} // namespace missive

@@ -1,0 +1,260 @@
+#include "runtime/protocols/link.hpp"
+
+#include "runtime/protocols/shared_copy.hpp"
+#include "runtime/protocols/thresholds.hpp"
+
+#include <algorithm>
+
+namespace missive {
+namespace {
+
+inline void accept(request& receive, const envelope& label, std::size_t bytes) noexcept {
+  receive.stage = request::phase::committed;
+  receive.label = label;
+  receive.bytes = bytes;
+  if (bytes > receive.data.bytes) [[unlikely]] {
+    receive.bytes = receive.data.bytes;
+    receive.outcome = errc::truncated;
+  }
+}
+
+/// Puts a piece of the message in its place, and drops what lies beyond the receive's buffer.
+inline void store(request& receive, std::size_t offset, const std::byte* piece,
+                  std::size_t size) noexcept {
+  if (offset >= receive.bytes)
+    return;
+  size = std::min(size, receive.bytes - offset);
+  if (const combiner* const how = receive.combine) [[unlikely]] {
+    const std::byte* const operand = how->operand + offset;
+    how->kernel(receive.data.base + offset, how->message_is_left ? piece : operand,
+                how->message_is_left ? operand : piece, size / how->element_size);
+  } else {
+    receive.data.unpack(offset, piece, size);
+  }
+}
+
+[[noreturn]] void fail_unexpected_frame() {
+  fail(errc::peer_failed, "a peer sent a frame that belongs to no message");
+}
+
+} // namespace
+
+link::link(link_home& home, channel& wire) noexcept : out_(home, wire), home_(home), wire_(wire) {
+  wire.sink = this;
+}
+
+inline void link::repay(std::size_t bytes) {
+  owed_ += credit_cost(bytes);
+  if (owed_ > home_.credit / 4) [[unlikely]]
+    out_.post(frame_kind::credit, {std::exchange(owed_, 0), 0});
+}
+
+bool link::on_frame(const frame& incoming) {
+  if (static_cast<frame_kind>(incoming.kind) != frame_kind::whole) {
+    const bool had_receives = home_.inbound.has_receives();
+    on_other_frame(incoming);
+    return !had_receives || home_.inbound.has_receives();
+  }
+  const envelope label = to_envelope(*incoming.header);
+  request* const receive = home_.inbound.take_receive(label);
+  if (receive == nullptr) [[unlikely]] {
+    hold_whole(incoming);
+    return true;
+  }
+  accept(*receive, label, incoming.size);
+  store(*receive, 0, incoming.payload, incoming.size);
+  receive->finish();
+  repay(incoming.size);
+  // With no receive left, later messages are cheaper to leave in the channel than to hold.
+  return home_.inbound.has_receives();
+}
+
+[[gnu::noinline]] void link::hold_whole(const frame& incoming) {
+  arrival& message = arrival::make(to_envelope(*incoming.header), *this,
+                                   {incoming.size, 0, true, false, false}, incoming.size);
+  std::memcpy(message.body(), incoming.payload, incoming.size);
+  home_.inbound.hold(message);
+}
+
+[[gnu::noinline]] void link::on_other_frame(const frame& incoming) {
+  const frame_header header = *incoming.header;
+  const auto token = static_cast<std::uint32_t>(header[0]);
+  switch (static_cast<frame_kind>(incoming.kind)) {
+  case frame_kind::announce:
+    return on_announce(to_envelope(header), incoming.payload);
+  case frame_kind::eager_piece:
+    return on_eager_piece(incoming);
+  case frame_kind::granted_piece:
+    return on_granted_piece(incoming);
+  case frame_kind::grant:
+    return out_.on_grant(token, header[1]);
+  case frame_kind::finish:
+    return out_.on_finish(token);
+  case frame_kind::invite:
+    return out_.on_invite(token, static_cast<std::uint32_t>(header[0] >> 32), header[1],
+                          read_as<remote_memory>(incoming.payload));
+  case frame_kind::helped:
+    return on_helped(header[0] != 0);
+  case frame_kind::retract:
+    return on_retract(to_envelope(header), read_as<std::uint32_t>(incoming.payload));
+  case frame_kind::retracted:
+    return out_.on_retracted(token);
+  case frame_kind::credit:
+    return out_.on_credit(header[0]);
+  default:
+    fail_unexpected_frame();
+  }
+}
+
+void link::on_announce(const envelope& label, const std::byte* payload) {
+  const auto terms = read_as<offer>(payload);
+  const std::byte* const memory = payload + sizeof terms;
+  if (request* const receive = home_.inbound.take_receive(label)) {
+    accept(*receive, label, terms.bytes);
+    if (!terms.is_eager)
+      fetch(*receive, terms, memory);
+    else if (terms.bytes == 0)
+      finish_eager(*receive, terms);
+    else
+      eager_ = {terms, 0, receive, nullptr};
+    return;
+  }
+  const std::size_t memory_bytes = terms.is_exposed ? sizeof(remote_memory) : 0;
+  arrival& message =
+      arrival::make(label, *this, terms, terms.is_eager ? terms.bytes : memory_bytes);
+  std::memcpy(message.body(), memory, memory_bytes);
+  home_.inbound.hold(message);
+  if (terms.is_eager && terms.bytes != 0)
+    eager_ = {terms, 0, nullptr, &message};
+}
+
+void link::receive_held(request& receive, arrival::owner message) {
+  const offer& terms = message->terms;
+  accept(receive, message->label, terms.bytes);
+  if (!terms.is_eager) {
+    fetch(receive, terms, message->body());
+  } else if (message.get() == eager_.held) {
+    store(receive, 0, message->body(), eager_.moved);
+    eager_.held = nullptr;
+    eager_.receive = &receive;
+  } else {
+    store(receive, 0, message->body(), terms.bytes);
+    finish_eager(receive, terms);
+  }
+}
+
+void link::on_eager_piece(const frame& piece) {
+  if (piece.size > eager_.terms.bytes - eager_.moved || piece.size == 0)
+    fail_unexpected_frame();
+  if (eager_.receive != nullptr)
+    store(*eager_.receive, eager_.moved, piece.payload, piece.size);
+  else
+    std::memcpy(eager_.held->body() + eager_.moved, piece.payload, piece.size);
+  eager_.moved += piece.size;
+  if (eager_.moved == eager_.terms.bytes) {
+    eager_.held = nullptr;
+    if (request* const receive = std::exchange(eager_.receive, nullptr))
+      finish_eager(*receive, eager_.terms);
+  }
+}
+
+void link::finish_eager(request& receive, const offer& terms) {
+  if (terms.wants_answer)
+    out_.post(frame_kind::finish, {terms.token, 0});
+  repay(terms.bytes);
+  receive.finish();
+}
+
+void link::on_retract(const envelope& label, std::uint32_t token) {
+  if (arrival* const found = home_.inbound.find_offer(label, *this, token)) {
+    const arrival::owner message = home_.inbound.take(*found);
+    out_.post(frame_kind::retracted, {token, 0});
+    if (message->terms.is_eager)
+      repay(message->terms.bytes);
+  }
+}
+
+/// Gets the data of a matched message that its sender still has.
+void link::fetch(request& receive, const offer& terms, const std::byte* memory) {
+  receive.token = terms.token;
+  if (receive.bytes == 0) {
+    out_.post(frame_kind::finish, {terms.token, 0});
+    receive.finish();
+  } else if (terms.is_exposed && prefers_direct_copy(receive, read_as<remote_memory>(memory))) {
+    copy_directly(receive, read_as<remote_memory>(memory));
+  } else {
+    grant(receive);
+  }
+}
+
+void link::grant(request& receive) {
+  receive.moved = 0;
+  granted_.push(receive);
+  out_.post(frame_kind::grant, {receive.token, receive.bytes});
+}
+
+void link::on_granted_piece(const frame& piece) {
+  if (granted_.empty())
+    fail_unexpected_frame();
+  request& receive = granted_.front();
+  store(receive, receive.moved, piece.payload, piece.size);
+  receive.moved += piece.size;
+  if (receive.moved >= receive.bytes)
+    granted_.pop().finish();
+}
+
+bool link::prefers_direct_copy(const request& receive, const remote_memory& source) {
+  if (receive.data.layout != nullptr || receive.combine != nullptr)
+    return false;
+  const reach way = wire_.reaches(source);
+  // The channel is fast only while both ranks run, and only if it holds a good part of the message.
+  const bool channel_suits = !home_.crowded && receive.bytes < thresholds::kernel_copy;
+  return way == reach::mapped || (way == reach::through_kernel && !channel_suits);
+}
+
+void link::copy_directly(request& receive, const remote_memory& source) {
+  const auto get = [&](std::size_t offset, std::size_t size) {
+    return wire_.get(receive.data.base + offset, source, offset, size);
+  };
+  bool sender_took_part = false;
+  if (wire_.incoming_word != nullptr && receive.bytes >= thresholds::shared_copy) {
+    const shared_copy copy(*wire_.incoming_word, ++tickets_, receive.bytes);
+    copy.open();
+    invite(receive, tickets_);
+    receive.direct_copy_failed = copy.work(shared_copy::side::receiver, get).failed;
+    sender_took_part = copy.sender_took_part();
+  } else {
+    receive.direct_copy_failed = !get(0, receive.bytes);
+  }
+  if (!receive.direct_copy_failed)
+    out_.post(frame_kind::finish, {receive.token, 0});
+  if (sender_took_part)
+    awaiting_help_.push(receive);
+  else if (receive.direct_copy_failed)
+    grant(receive);
+  else
+    receive.finish();
+}
+
+/// An invitation that can't leave at once would come too late, so it is dropped.
+void link::invite(const request& receive, std::uint32_t ticket) {
+  const remote_memory target = wire_.expose(receive.data.base, receive.bytes);
+  std::byte* const payload = wire_.reserve(sizeof target);
+  if (payload == nullptr)
+    return;
+  std::memcpy(payload, &target, sizeof target);
+  wire_.commit(static_cast<std::uint8_t>(frame_kind::invite), sizeof target,
+               {std::uint64_t{ticket} << 32 | receive.token, receive.bytes});
+}
+
+void link::on_helped(bool failed) {
+  if (awaiting_help_.empty())
+    fail_unexpected_frame();
+  request& receive = awaiting_help_.pop();
+  if (failed || receive.direct_copy_failed)
+    grant(receive);
+  else
+    receive.finish();
+}
+
+} // namespace missive

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "base/intrusive_queue.hpp"
+#include "runtime/protocols/frames.hpp"
+#include "runtime/protocols/link_home.hpp"
+#include "runtime/protocols/outbox.hpp"
+
+namespace missive {
+
+/// A shard's conversation with one peer: it handles the peer's frames, and carries each message
+/// into the receive that matches it. Only the thread that owns the shard may call it.
+class link final : public frame_sink {
+public:
+  link(link_home& home, channel& wire) noexcept;
+  virtual ~link() = default;
+
+  [[nodiscard]] outbox& out() noexcept { return out_; }
+  [[nodiscard]] shard& home_shard() const noexcept { return home_.actor; }
+
+  bool on_frame(const frame& incoming) override;
+
+  /// Gives `receive` a message of this peer that the mailbox had held.
+  void receive_held(request& receive, arrival::owner message);
+
+private:
+  /// The eager message whose pieces are coming in, and where they go: one of the two is set.
+  struct eager_stream {
+    offer terms{};
+    std::size_t moved = 0;
+    request* receive = nullptr;
+    arrival* held = nullptr;
+  };
+
+  void on_other_frame(const frame& incoming);
+  void hold_whole(const frame& incoming);
+  void on_announce(const envelope& label, const std::byte* payload);
+  void on_eager_piece(const frame& piece);
+  void on_granted_piece(const frame& piece);
+  void on_helped(bool failed);
+  void on_retract(const envelope& label, std::uint32_t token);
+
+  void finish_eager(request& receive, const offer& terms);
+  void repay(std::size_t bytes);
+  void fetch(request& receive, const offer& terms, const std::byte* memory);
+  [[nodiscard]] bool prefers_direct_copy(const request& receive, const remote_memory& source);
+  void copy_directly(request& receive, const remote_memory& source);
+  void invite(const request& receive, std::uint32_t ticket);
+  void grant(request& receive);
+
+  outbox out_;
+  link_home& home_;
+  /// Credit that the peer hasn't been given back yet.
+  std::size_t owed_ = 0;
+  channel& wire_;
+  eager_stream eager_;
+  intrusive_queue<request> granted_;
+  intrusive_queue<request> awaiting_help_;
+  std::uint32_t tickets_ = 0;
+};
+
+} // namespace missive

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "runtime/mailbox/mailbox.hpp"
+#include "transports/doorbell.hpp"
+
+#include <vector>
+
+namespace missive {
+
+class outbox;
+class shard;
+
+/// What a shard's links have in common.
+struct link_home {
+  shard& actor;
+  unsigned index;
+  doorbell& bell;
+  std::size_t eager_limit;
+  /// How many bytes of unreceived eager messages each peer may have here.
+  std::size_t credit;
+  bool crowded;
+
+  mailbox inbound{};
+  /// The outboxes that wait for room in their channel.
+  std::vector<outbox*> stalled{};
+  /// Whether there are any, for threads that don't own the shard.
+  std::atomic<bool> is_stalled{false};
+};
+
+} // namespace missive

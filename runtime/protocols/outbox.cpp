@@ -1,0 +1,219 @@
+#include "runtime/protocols/outbox.hpp"
+
+#include "runtime/protocols/shared_copy.hpp"
+#include "runtime/protocols/thresholds.hpp"
+
+#include <algorithm>
+
+namespace missive {
+
+using phase = request::phase;
+
+outbox::outbox(link_home& home, channel& wire) noexcept
+    : wire_(wire), credit_(home.credit),
+      whole_limit_(std::min({thresholds::whole, wire.max_payload, home.eager_limit}) + 1),
+      home_(home) {}
+
+void outbox::start(request& send) {
+  send.route = this;
+  send.cancel_wanted = false;
+  send.direct_copy_failed = false;
+  send.moved = 0;
+  backlog_.push(send);
+  push();
+}
+
+void outbox::cancel(request& send) {
+  if (send.stage == phase::queued) {
+    backlog_.remove(send);
+    send.cancelled = true;
+    send.finish();
+  } else if (!std::exchange(send.cancel_wanted, true) && send.stage == phase::awaiting_match) {
+    post(frame_kind::retract, to_header(send.label), send.token);
+  }
+}
+
+void outbox::post(frame_kind kind, frame_header header, std::optional<std::uint32_t> token) {
+  const step next{header, token, kind};
+  if (steps_.empty() && write_step(next))
+    return;
+  steps_.push_back(next);
+  push();
+}
+
+/// Writes what it can, and leaves the rest to the progress loop.
+void outbox::push() {
+  if (flush())
+    return;
+  if (!std::exchange(is_stalled_, true)) {
+    home_.stalled.push_back(this);
+    home_.is_stalled.store(true, std::memory_order_relaxed);
+  }
+  // Either rank may be about to compute for a long time.
+  wire_.nudge();
+  home_.bell.nudge(home_.index);
+}
+
+bool outbox::resume() {
+  has_written_ = false;
+  is_stalled_ = !flush();
+  if (is_stalled_ && has_written_)
+    wire_.nudge();
+  return has_written_;
+}
+
+/// Returns whether nothing is left waiting.
+bool outbox::flush() {
+  for (;;) {
+    // Steps go first, so a retraction is never overtaken by a message that reuses its token.
+    if (!steps_.empty()) {
+      steps_.erase(steps_.begin(), std::ranges::find_if_not(
+                                       steps_, [&](const step& next) { return write_step(next); }));
+      if (!steps_.empty())
+        return false;
+    }
+    if (backlog_.empty())
+      break;
+    if (!write_message(backlog_.front()))
+      return false;
+    settle(backlog_.pop());
+  }
+  while (!granted_.empty()) {
+    if (!write_pieces(granted_.front(), frame_kind::granted_piece))
+      return false;
+    granted_.pop().finish();
+  }
+  return true;
+}
+
+void outbox::commit(frame_kind kind, std::size_t size, frame_header header) noexcept {
+  wire_.commit(static_cast<std::uint8_t>(kind), size, header);
+  has_written_ = true;
+}
+
+bool outbox::write_step(const step& next) noexcept {
+  const std::size_t size = next.token ? sizeof *next.token : 0;
+  std::byte* const payload = wire_.reserve(size);
+  if (payload == nullptr)
+    return false;
+  if (next.token)
+    std::memcpy(payload, &*next.token, size);
+  commit(next.kind, size, next.header);
+  if (next.kind == frame_kind::grant || next.kind == frame_kind::retract)
+    wire_.nudge();
+  return true;
+}
+
+/// Returns whether the message has no more to write unasked.
+bool outbox::write_message(request& send) {
+  if (send.stage == phase::queued) {
+    if (send.mode == send_mode::standard && fits_one_frame(send.data.bytes)) {
+      if (!write_whole(send.label, send.data))
+        return false;
+      has_written_ = true;
+      send.stage = phase::committed;
+    } else if (!write_announcement(send)) {
+      return false;
+    }
+  }
+  if (send.stage == phase::sending_eagerly) {
+    if (!write_pieces(send, frame_kind::eager_piece))
+      return false;
+    send.stage = send.mode == send_mode::synchronous ? phase::awaiting_match : phase::committed;
+  }
+  return true;
+}
+
+/// For a message that has left the backlog.
+void outbox::settle(request& send) {
+  if (send.stage == phase::committed)
+    send.finish();
+  else if (send.cancel_wanted)
+    steps_.push_back({to_header(send.label), send.token, frame_kind::retract});
+}
+
+bool outbox::write_announcement(request& send) {
+  const std::size_t bytes = send.data.bytes;
+  remote_memory memory{};
+  const bool may_expose = send.data.layout == nullptr && bytes >= thresholds::mapped_copy;
+  if (may_expose)
+    memory = wire_.expose(send.data.base, bytes);
+
+  offer terms{};
+  terms.bytes = bytes;
+  terms.is_eager =
+      bytes <= home_.eager_limit && credit_cost(bytes) <= credit_ && memory.block.bytes == 0;
+  terms.wants_answer = !terms.is_eager || send.mode == send_mode::synchronous;
+  terms.is_exposed = may_expose && !terms.is_eager;
+
+  const std::size_t size = sizeof terms + (terms.is_exposed ? sizeof memory : 0);
+  std::byte* const payload = wire_.reserve(size);
+  if (payload == nullptr)
+    return false;
+  if (terms.wants_answer)
+    terms.token = send.token = awaiting_answer_.add(send);
+  std::memcpy(payload, &terms, sizeof terms);
+  if (terms.is_exposed)
+    std::memcpy(payload + sizeof terms, &memory, sizeof memory);
+  commit(frame_kind::announce, size, to_header(send.label));
+
+  if (terms.wants_answer)
+    wire_.nudge();
+  if (terms.is_eager)
+    credit_ -= credit_cost(bytes);
+  send.stage = terms.is_eager ? phase::sending_eagerly : phase::awaiting_match;
+  return true;
+}
+
+bool outbox::write_pieces(request& send, frame_kind kind) noexcept {
+  const std::size_t piece = std::min(thresholds::piece(send.data.bytes), wire_.max_payload);
+  while (send.moved < send.data.bytes) {
+    const std::size_t size = std::min(piece, send.data.bytes - send.moved);
+    std::byte* const payload = wire_.reserve(size);
+    if (payload == nullptr)
+      return false;
+    send.data.pack(send.moved, payload, size);
+    commit(kind, size, {});
+    send.moved += size;
+  }
+  return true;
+}
+
+void outbox::on_grant(std::uint32_t token, std::size_t bytes) {
+  request& send = awaiting_answer_.take(token);
+  send.stage = phase::committed;
+  send.data.bytes = std::min(bytes, send.data.bytes);
+  granted_.push(send);
+  push();
+}
+
+void outbox::on_invite(std::uint32_t token, std::uint32_t ticket, std::size_t bytes,
+                       const remote_memory& target) {
+  request& send = awaiting_answer_.at(token);
+  send.stage = phase::committed;
+  if (wire_.reaches(target) == reach::none)
+    return;
+  const auto own = shared_copy(*wire_.outgoing_word, ticket, std::min(bytes, send.data.bytes))
+                       .work(shared_copy::side::sender, [&](std::size_t offset, std::size_t size) {
+                         return wire_.put(send.data.base + offset, target, offset, size);
+                       });
+  send.direct_copy_failed = own.failed;
+  if (own.took_part)
+    post(frame_kind::helped, {own.failed, 0});
+  if (own.failed)
+    wire_.nudge();
+}
+
+void outbox::on_finish(std::uint32_t token) {
+  // The receiver says this when its own part is done. If ours failed, a grant follows.
+  if (!awaiting_answer_.at(token).direct_copy_failed)
+    awaiting_answer_.take(token).finish();
+}
+
+void outbox::on_retracted(std::uint32_t token) {
+  request& send = awaiting_answer_.take(token);
+  send.cancelled = true;
+  send.finish();
+}
+
+} // namespace missive

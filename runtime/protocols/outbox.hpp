@@ -1,0 +1,91 @@
+#pragma once
+
+#include "base/intrusive_queue.hpp"
+#include "runtime/protocols/frames.hpp"
+#include "runtime/protocols/link_home.hpp"
+#include "runtime/protocols/token_table.hpp"
+
+#include <optional>
+#include <vector>
+
+namespace missive {
+
+/// All that a shard sends to one peer. Messages leave in the order in which they were started;
+/// what finds the channel full waits here. Only the thread that owns the shard may call it.
+class outbox {
+public:
+  outbox(link_home& home, channel& wire) noexcept;
+
+  /// Sends a small message in one frame, if nothing is ahead of it and there is room and credit.
+  [[nodiscard]] bool try_send(const envelope& label, const buffer& data) noexcept {
+    return !is_stalled_ && fits_one_frame(data.bytes) && write_whole(label, data);
+  }
+
+  /// Whether a message would wait for its receive only because the credit is used up.
+  [[nodiscard]] bool lacks_credit(std::size_t bytes) const noexcept {
+    return bytes <= home_.eager_limit && credit_cost(bytes) > credit_;
+  }
+
+  void start(request& send);
+  void cancel(request& send);
+
+  /// Sends a step of a protocol, ahead of waiting messages.
+  void post(frame_kind kind, frame_header header, std::optional<std::uint32_t> token = {});
+
+  /// Tries again after a stall. Returns whether anything was written.
+  bool resume();
+  [[nodiscard]] bool is_stalled() const noexcept { return is_stalled_; }
+
+  void on_grant(std::uint32_t token, std::size_t bytes);
+  void on_invite(std::uint32_t token, std::uint32_t ticket, std::size_t bytes,
+                 const remote_memory& target);
+  void on_finish(std::uint32_t token);
+  void on_retracted(std::uint32_t token);
+  void on_credit(std::size_t bytes) noexcept { credit_ += bytes; }
+
+private:
+  struct step {
+    frame_header header;
+    std::optional<std::uint32_t> token;
+    frame_kind kind;
+  };
+
+  [[nodiscard]] bool fits_one_frame(std::size_t bytes) const noexcept {
+    return bytes < whole_limit_ && credit_cost(bytes) <= credit_;
+  }
+
+  [[nodiscard]] bool write_whole(const envelope& label, const buffer& data) noexcept {
+    std::byte* const payload = wire_.reserve(data.bytes);
+    if (payload == nullptr) [[unlikely]]
+      return false;
+    data.pack(0, payload, data.bytes);
+    wire_.commit(static_cast<std::uint8_t>(frame_kind::whole), data.bytes, to_header(label));
+    credit_ -= credit_cost(data.bytes);
+    return true;
+  }
+
+  void push();
+  [[nodiscard]] bool flush();
+  [[nodiscard]] bool write_step(const step& next) noexcept;
+  [[nodiscard]] bool write_message(request& send);
+  [[nodiscard]] bool write_announcement(request& send);
+  [[nodiscard]] bool write_pieces(request& send, frame_kind kind) noexcept;
+  void commit(frame_kind kind, std::size_t size, frame_header header) noexcept;
+  void settle(request& send);
+
+  channel& wire_;
+  std::size_t credit_;
+  /// Messages below this size go in one frame.
+  std::size_t whole_limit_;
+  bool is_stalled_ = false;
+  bool has_written_ = false;
+
+  link_home& home_;
+  std::vector<step> steps_;
+  /// Messages that aren't announced yet, behind at most one whose eager pieces are on their way.
+  intrusive_queue<request> backlog_;
+  intrusive_queue<request> granted_;
+  token_table awaiting_answer_;
+};
+
+} // namespace missive

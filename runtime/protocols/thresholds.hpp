@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/arithmetic.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+
+// Where one way of moving a message gives way to the next. `bench/compare sizes` shows the effect.
+
+namespace missive::thresholds {
+
+inline std::size_t knob(const char* name, std::size_t value) { const char* t = std::getenv(name); return t ? std::atol(t) : value; }
+
+/// Up to here a message is one frame. Beyond it, pieces let both cores copy at once.
+inline const std::size_t whole = knob("K_WHOLE", 4096);
+
+/// From here a buffer that the receiver can map is copied once instead of twice.
+inline const std::size_t mapped_copy = knob("K_MAPPED", 16 << 10);
+
+/// From here the kernel's one copy, which pins every page first, beats two through the channel.
+inline const std::size_t kernel_copy = knob("K_KERNEL", 4 << 20);
+
+/// From here it pays to have the sender copy a part.
+inline const std::size_t shared_copy = knob("K_SHARED", 16 << 10);
+
+inline const std::size_t k_div = knob("K_DIV", 8), k_min = knob("K_MIN", 2048), k_max = knob("K_MAX", 32768);
+
+/// The size of a message's pieces: a multiple of 64, so that no element is split.
+[[nodiscard]] inline std::size_t piece(std::size_t bytes) noexcept {
+  return std::clamp<std::size_t>(round_up(bytes / k_div, 64), k_min, k_max);
+}
+
+} // namespace missive::thresholds

@@ -1,0 +1,121 @@
+#pragma once
+
+#include "transports/address.hpp"
+#include "transports/doorbell.hpp"
+#include "transports/shared_heap.hpp"
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+// A transport moves frames between shards and knows nothing of what they mean. Channels and
+// endpoints are called only by the thread that owns their shard.
+
+namespace missive {
+
+/// Travels with every frame, however the payload does.
+using frame_header = std::array<std::uint64_t, 2>;
+
+/// A frame that has arrived. Its memory is the channel's, and valid until the sink returns.
+struct frame {
+  const frame_header* header;
+  const std::byte* payload;
+  std::uint32_t size;
+  std::uint8_t kind;
+};
+
+class frame_sink {
+public:
+  /// May send. Returns whether polling should go on; later frames are kept either way.
+  virtual bool on_frame(const frame& incoming) = 0;
+
+protected:
+  ~frame_sink() = default;
+};
+
+/// Describes a buffer so that a peer can copy from or to it.
+struct remote_memory {
+  /// Within `block` if there is one, else in the process's address space.
+  std::uint64_t address;
+  block_name block;
+};
+
+/// How a channel reaches a peer's buffer.
+enum class reach : std::uint8_t { none, through_kernel, mapped };
+
+/// A reliable, ordered, two-way connection between the same shard of two ranks.
+class channel {
+public:
+  virtual ~channel() = default;
+
+  /// Where to write the next frame's payload, or null if the channel is full.
+  [[nodiscard]] virtual std::byte* reserve(std::size_t size) noexcept = 0;
+  /// Sends the frame that was just reserved.
+  virtual void commit(std::uint8_t kind, std::size_t size, frame_header header) noexcept = 0;
+
+  /// Asks the peer to handle this channel soon, even if its program is computing.
+  virtual void nudge() noexcept = 0;
+
+  // Direct copies are optional. `get` and `put` return false if they failed, perhaps halfway.
+
+  [[nodiscard]] virtual remote_memory expose(const std::byte*, std::size_t) { return {}; }
+  [[nodiscard]] virtual reach reaches(const remote_memory&) { return reach::none; }
+  virtual bool get(std::byte*, const remote_memory&, std::size_t, std::size_t) { return false; }
+  virtual bool put(const std::byte*, const remote_memory&, std::size_t, std::size_t) {
+    return false;
+  }
+
+  /// Words that both ends can update atomically, one for each direction; null if there are none.
+  std::atomic<std::uint64_t>* outgoing_word = nullptr;
+  std::atomic<std::uint64_t>* incoming_word = nullptr;
+
+  /// The most that `reserve` may be asked for: a multiple of 64.
+  std::size_t max_payload = 64;
+  frame_sink* sink = nullptr;
+};
+
+class channel_listener {
+public:
+  /// Announces a channel, whichever end opened it, and must give it a sink.
+  virtual void on_channel(peer_id peer, channel& opened) = 0;
+
+protected:
+  ~channel_listener() = default;
+};
+
+/// One shard's channels.
+class endpoint {
+public:
+  virtual ~endpoint() = default;
+
+  /// Opens the channel to a peer that has none yet, without waiting for it.
+  virtual void connect(peer_id peer) = 0;
+
+  /// Hands arrived frames to their sinks. Returns whether there were any.
+  virtual bool poll() = 0;
+
+  /// Makes new frames, and new room in a channel that was full, ring the doorbell. What came before
+  /// doesn't ring, so poll once more before sleeping.
+  virtual void arm() = 0;
+
+  /// Whether everything that can happen would ring. Polling and full channels may end that.
+  [[nodiscard]] bool is_armed() const noexcept { return armed_.load(std::memory_order_relaxed); }
+
+protected:
+  std::atomic<bool> armed_{true};
+};
+
+/// One rank's access to its peers. It outlives its endpoints.
+class transport {
+public:
+  virtual ~transport() = default;
+
+  [[nodiscard]] virtual std::unique_ptr<endpoint> open(unsigned shard,
+                                                       channel_listener& listener) = 0;
+  [[nodiscard]] virtual doorbell& bell() noexcept = 0;
+  [[nodiscard]] virtual shared_heap* heap() noexcept { return nullptr; }
+};
+
+} // namespace missive
