@@ -9,3 +9,6 @@ target_compile_options(missive_catch PUBLIC -O0)
 
 add_library(missive_test_main STATIC test_main.cpp)
 target_link_libraries(missive_test_main PUBLIC missive_catch)
+
+add_library(missive_local_job STATIC local_job.cpp seeded_transport.cpp)
+target_link_libraries(missive_local_job PUBLIC missive)

@@ -1,0 +1,65 @@
+#include "tests/support/local_job.hpp"
+
+#include "base/error.hpp"
+#include "tests/support/seeded_transport.hpp"
+#include "transports/shm/shm_transport.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <chrono>
+#include <future>
+
+namespace missive::test {
+
+std::vector<std::unique_ptr<transport>> make_transports(const job_options& options) {
+  const auto ranks = static_cast<unsigned>(options.ranks);
+  if (options.transport == carrier::seeded)
+    return seeded_transports(ranks, options.seed);
+
+  const unique_fd memory(::memfd_create("missive-test", MFD_ALLOW_SEALING));
+  if (!memory || ::fcntl(memory.get(), F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+    fail_with_errno("create shared memory");
+  settings tuning = options.tuning;
+  if (options.transport == carrier::tiny_shared_memory)
+    tuning.channel_bytes = 1;
+  std::vector<std::unique_ptr<transport>> transports;
+  for (peer_id rank = 0; rank < ranks; ++rank)
+    transports.push_back(shm::open_transport(unique_fd(::dup(memory.get())), rank, ranks, 0, tuning));
+  return transports;
+}
+
+local_job::local_job(const job_options& options) {
+  const group_ref everyone = make_ref<group>(0, options.ranks);
+  for (auto& carrier : make_transports(options)) {
+    const int rank = size();
+    actors_.push_back(std::make_unique<rank_actor>(
+        std::move(carrier),
+        rank_options{static_cast<peer_id>(rank), static_cast<unsigned>(options.ranks),
+                     options.crowded, options.multithreaded, options.tuning}));
+    worlds_.push_back(make_ref<communicator>(*actors_.back(), everyone, rank,
+                                             communicator_identity{options.seed << 2, 0}));
+  }
+}
+
+void local_job::progress_until(function_ref<bool()> done) const {
+  using clock = std::chrono::steady_clock;
+  for (auto last_event = clock::now(); !done();) {
+    for (const auto& rank : actors_)
+      if (rank->progress(all_shards))
+        last_event = clock::now();
+    if (clock::now() - last_event > std::chrono::seconds(20))
+      throw std::runtime_error("the job hangs");
+  }
+}
+
+void local_job::run(function_ref<void(communicator&)> body) const {
+  std::vector<std::future<void>> threads;
+  threads.reserve(worlds_.size());
+  for (const auto& own : worlds_)
+    threads.push_back(std::async(std::launch::async, [&] { body(*own); }));
+  for (auto& thread : threads)
+    thread.get();
+}
+
+} // namespace missive::test

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "base/function_ref.hpp"
+#include "runtime/communicators/communicator.hpp"
+#include "runtime/rank_actor.hpp"
+#include "transports/transport.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace missive::test {
+
+enum class carrier {
+  shared_memory,
+  /// Shared memory with the smallest rings, so that channels are often full.
+  tiny_shared_memory,
+  /// See seeded_transport.hpp. It has no shared heap.
+  seeded,
+};
+
+struct job_options {
+  int ranks = 2;
+  carrier transport = carrier::shared_memory;
+  std::uint64_t seed = 1;
+  bool crowded = true;
+  bool multithreaded = false;
+  /// Without background progress, a job that one thread drives repeats exactly.
+  settings tuning{.background_progress = 0};
+};
+
+[[nodiscard]] std::vector<std::unique_ptr<transport>> make_transports(const job_options& options);
+
+/// All the ranks of a job, in this process.
+class local_job {
+public:
+  explicit local_job(const job_options& options);
+
+  [[nodiscard]] int size() const noexcept { return static_cast<int>(actors_.size()); }
+  [[nodiscard]] rank_actor& actor(int rank) const { return *actors_.at(rank); }
+  [[nodiscard]] communicator& world(int rank) const { return *worlds_.at(rank); }
+
+  /// Makes progress on every rank in turn until `done`. Throws if nothing happens for long.
+  void progress_until(function_ref<bool()> done) const;
+
+  /// Calls `body` with each rank's world, each in a thread of its own, and rethrows the first
+  /// exception. Catch2's assertions aren't thread-safe: collect results and check them afterwards.
+  void run(function_ref<void(communicator&)> body) const;
+
+private:
+  std::vector<std::unique_ptr<rank_actor>> actors_;
+  std::vector<ref<communicator>> worlds_;
+};
+
+} // namespace missive::test
