@@ -44,7 +44,7 @@ struct operation {
 
 class traffic {
 public:
-  traffic(const job_options& options) : job_(options), random_(options.seed) { spread_->commit(); }
+  explicit traffic(const job_options& options) : job_(options), random_(options.seed) { spread_->commit(); }
 
   void step() {
     const int rank = below(job_.size());
@@ -148,7 +148,7 @@ private:
     cancel(job_.actor(chosen.rank), chosen.promise);
   }
 
-  datatype_ref spread_ = make_resized(make_scalar(scalar::byte), 0, 2);
+  datatype_ref spread_ = make_resized(*make_scalar(scalar::byte), 0, 2);
   std::deque<operation> sends_;
   std::deque<operation> receives_;
   local_job job_;
