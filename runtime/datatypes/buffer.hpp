@@ -15,10 +15,11 @@ struct buffer {
   /// Null when the data is the run [base, base + bytes).
   const datatype* layout = nullptr;
 
-  /// Copies bytes [offset, offset + length) of the stream to `out`.
+  /// Copies bytes [offset, offset + length) of the stream to `out`. This and `unpack` are tuned for
+  /// a channel that another core shares; `copy` is faster within one's own memory.
   void pack(std::size_t offset, std::byte* out, std::size_t length) const noexcept {
     if (layout != nullptr)
-      layout->pack(base, offset, out, length);
+      pack_layout(offset, out, length);
     else if (length != 0)
       std::memcpy(out, base + offset, length);
   }
@@ -26,10 +27,14 @@ struct buffer {
   /// Fills bytes [offset, offset + length) of the stream from `in`.
   void unpack(std::size_t offset, const std::byte* in, std::size_t length) const noexcept {
     if (layout != nullptr)
-      layout->unpack(base, offset, in, length);
+      unpack_layout(offset, in, length);
     else if (length != 0)
       std::memcpy(base + offset, in, length);
   }
+
+private:
+  void pack_layout(std::size_t offset, std::byte* out, std::size_t length) const noexcept;
+  void unpack_layout(std::size_t offset, const std::byte* in, std::size_t length) const noexcept;
 };
 
 [[noreturn, gnu::cold]] void fail_buffer_too_large(std::size_t count, const datatype& type);

@@ -1,6 +1,7 @@
 #include "runtime/datatypes/movers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -52,12 +53,25 @@ template <std::size_t Width, fit Fit, std::size_t Register>
   }
 }
 
-struct by_stride {
-  distance stride;
+constexpr std::size_t largest_group = 8;
 
-  explicit by_stride(const run_grid& grid) : stride(grid.stride) {}
-  [[nodiscard]] distance operator[](std::size_t index) const { return index * stride; }
-  void skip(address& memory, std::size_t runs) const { memory += runs * stride; }
+struct by_stride {
+  std::array<distance, largest_group + 1> multiples{};
+
+  explicit by_stride(const run_grid& grid) {
+    for (std::size_t index = 1; index < multiples.size(); ++index) {
+      distance multiple = index * grid.stride;
+      // Hidden from the compiler, which would make each address wait for the sum before it.
+      asm("" : "+r"(multiple));
+      multiples[index] = multiple;
+    }
+  }
+  [[nodiscard]] distance operator[](std::size_t index) const { return multiples[index]; }
+  void skip(address& memory, std::size_t runs) const { memory += multiples[runs]; }
+};
+
+struct by_column : by_stride {
+  using by_stride::by_stride;
 };
 
 struct by_list {
@@ -70,18 +84,21 @@ struct by_list {
 
 template <direction Way, class Places, std::size_t Width, fit Fit>
 struct grid_mover {
-  static constexpr std::size_t group = Fit <= fit::twice ? 4 : 1;
+  static constexpr bool is_column = std::is_same_v<Places, by_column>;
+  static constexpr std::size_t group = Fit > fit::twice || Width > 16    ? 1
+                                       : Fit == fit::exact && !is_column ? largest_group
+                                                                         : 4;
 
   template <std::size_t Register, std::size_t... Index>
-  [[gnu::always_inline]] static void move_group(address memory, const Places& places,
-                                                std::byte* stream, std::size_t bytes,
-                                                std::index_sequence<Index...> /*runs*/) {
+  [[gnu::always_inline]] static void
+  move_group(address memory, const Places& places, std::byte* stream, std::size_t bytes,
+             std::size_t pitch, std::index_sequence<Index...> /*runs*/) {
     if constexpr (Way == direction::pack)
-      (move_run<Width, Fit, Register>(stream + Index * bytes, pointer_to(memory + places[Index]),
+      (move_run<Width, Fit, Register>(stream + Index * pitch, pointer_to(memory + places[Index]),
                                       bytes),
        ...);
     else
-      (move_run<Width, Fit, Register>(pointer_to(memory + places[Index]), stream + Index * bytes,
+      (move_run<Width, Fit, Register>(pointer_to(memory + places[Index]), stream + Index * pitch,
                                       bytes),
        ...);
   }
@@ -91,14 +108,17 @@ struct grid_mover {
     // A copy, since a store to bytes could change the original for all that the compiler knows.
     const run_grid grid = *shared;
     const std::size_t bytes = Fit == fit::exact ? Width : grid.bytes;
+    const std::size_t pitch = is_column ? grid.pitch : bytes;
+    const Places first_places(grid);
     for (std::size_t rows = grid.rows; rows != 0; --rows, row += grid.row_stride) {
-      Places places(grid);
+      Places places = first_places;
       address memory = row;
       std::size_t left = grid.count;
-      for (; left >= group; left -= group, stream += group * bytes, places.skip(memory, group))
-        move_group<Register>(memory, places, stream, bytes, std::make_index_sequence<group>{});
-      for (; left != 0; --left, stream += bytes, places.skip(memory, 1))
-        move_group<Register>(memory, places, stream, bytes, std::index_sequence<0>{});
+      for (; left >= group; left -= group, stream += group * pitch, places.skip(memory, group))
+        move_group<Register>(memory, places, stream, bytes, pitch,
+                             std::make_index_sequence<group>{});
+      for (; left != 0; --left, stream += pitch, places.skip(memory, 1))
+        move_group<Register>(memory, places, stream, bytes, pitch, std::index_sequence<0>{});
     }
   }
 };
@@ -132,10 +152,10 @@ grid_function choose_mover(instruction_set instructions, std::size_t bytes) {
 template <direction Way>
 void move_grid(instruction_set instructions, const run_grid& grid, address memory,
                std::byte* stream) noexcept {
-  const grid_function mover = grid.offsets == nullptr
-                                  ? choose_mover<Way, by_stride>(instructions, grid.bytes)
-                                  : choose_mover<Way, by_list>(instructions, grid.bytes);
-  mover(&grid, memory, stream);
+  const auto choose = grid.offsets != nullptr ? choose_mover<Way, by_list>
+                      : grid.pitch != 0       ? choose_mover<Way, by_column>
+                                              : choose_mover<Way, by_stride>;
+  choose(instructions, grid.bytes)(&grid, memory, stream);
 }
 
 template void move_grid<direction::pack>(instruction_set, const run_grid&, address,

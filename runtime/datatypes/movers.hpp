@@ -26,6 +26,8 @@ struct run_grid {
   const std::uint32_t* offsets;
   std::size_t rows = 1;
   distance row_stride = 0;
+  /// If not 0, strided runs lie this far apart in the stream, with other runs between them.
+  std::size_t pitch = 0;
 };
 
 template <direction Way>

@@ -90,6 +90,9 @@ private:
     if (item.kind == run) {
       move_grid<Way>(plan_.instructions, row_of(parent, first, count),
                      memory + first * parent.stride, stream);
+    } else if (parent.kind == strided && item.runs <= (is_row(item) ? 3 : plan::few_runs) &&
+               count >= 8) {
+      move_columns(item, parent.stride, memory + first * parent.stride, count, stream);
     } else if (parent.kind == strided && is_row(item)) {
       run_grid grid = row_of(item, 0, item.count);
       grid.rows = count;
@@ -98,6 +101,25 @@ private:
     } else {
       for (std::size_t index = first; index < first + count; ++index, stream += item.bytes)
         move(item, memory + plan_.place_of(parent, index), 0, stream, item.bytes);
+    }
+  }
+
+  /// Moves the first run of many items, then the second, so that each loop has one length.
+  void move_columns(const step& item, distance stride, address memory, std::size_t count,
+                    std::byte* stream) const noexcept {
+    constexpr std::size_t tile = 64;
+    for (std::size_t done = 0; done < count; done += tile) {
+      std::byte* column = stream + done * item.bytes;
+      auto move_column = [&](address place, std::size_t bytes) {
+        const run_grid grid{.bytes = bytes,
+                            .count = std::min(tile, count - done),
+                            .stride = stride,
+                            .offsets = nullptr,
+                            .pitch = item.bytes};
+        move_grid<Way>(plan_.instructions, grid, place, column);
+        column += bytes;
+      };
+      plan_.for_each_run(item, memory + done * stride, move_column);
     }
   }
 

@@ -34,6 +34,8 @@ struct plan {
     std::size_t count = 0;
     std::size_t bytes = 0;
     distance stride = 0;
+    /// How far from a window to prefetch.
+    distance lookahead = 0;
   };
 
   struct step {
@@ -49,6 +51,8 @@ struct plan {
     window_cycle cycle = {};
   };
 
+  /// An array of items with this few runs moves a run at a time, across many items.
+  static constexpr std::size_t few_runs = 8;
   /// The `item` of a member that is one run.
   static constexpr std::size_t no_step = SIZE_MAX;
 
@@ -74,6 +78,7 @@ struct plan {
   std::vector<window> windows;
   /// Where the last step lies, relative to the array's base.
   distance origin = 0;
+  std::size_t mean_run = SIZE_MAX;
   instruction_set instructions = instruction_set::baseline;
 
   void pack(const std::byte* base, std::size_t offset, std::byte* out,

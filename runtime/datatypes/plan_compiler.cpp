@@ -12,8 +12,6 @@ namespace {
 using step = plan::step;
 using enum plan::step_kind;
 
-/// A block of this few runs dissolves into its list, where it can merge with its neighbours.
-constexpr std::size_t most_runs_to_dissolve = 8;
 /// Runs of varying length are cut into equal grains if they average no more than this many:
 /// a mispredicted branch on a length costs more than those moves.
 constexpr std::size_t most_grains_a_run = 8;
@@ -47,7 +45,8 @@ std::size_t grain_of(const std::vector<piece>& runs) {
       grain = std::gcd(grain, next.bytes);
     bytes += next.bytes;
   }
-  return bytes / grain <= most_grains_a_run * runs.size() ? grain : 0;
+  const std::size_t most = runs.size() <= plan::few_runs ? 1 : most_grains_a_run;
+  return bytes / grain <= most * runs.size() ? grain : 0;
 }
 
 class compiler {
@@ -61,6 +60,7 @@ public:
     const shape array = repeat(shape_of(type), SIZE_MAX / type.size(), type.extent());
     plan_.steps.push_back(array.top);
     plan_.origin = array.place;
+    plan_.mean_run = array.top.bytes / array.top.runs;
   }
 
 private:
@@ -141,7 +141,8 @@ private:
       shape& block = entry->second;
       if (is_new)
         block = repeat(shape_of(type), length, type.extent());
-      if (block.top.runs <= most_runs_to_dissolve)
+      // A simple block dissolves into the list, where it can merge with its neighbours.
+      if (block.top.runs <= plan::few_runs)
         plan_.for_each_run(block.top, place + block.place, add_run);
       else
         pieces.push_back({place + block.place, block.top.bytes, add_to_plan(block)});

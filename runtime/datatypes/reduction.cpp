@@ -53,11 +53,11 @@ void reduce_packed(const sized_kernel& kernel, const buffer& out, const buffer& 
   const std::size_t chunk = scratch_bytes - scratch_bytes % kernel.size;
   for (std::size_t offset = 0; offset < out.bytes; offset += chunk) {
     const std::size_t bytes = std::min(chunk, out.bytes - offset);
-    left.pack(offset, packed_left.data(), bytes);
-    right.pack(offset, packed_right.data(), bytes);
+    out.layout->pack(left.base, offset, packed_left.data(), bytes);
+    out.layout->pack(right.base, offset, packed_right.data(), bytes);
     kernel.function(packed_left.data(), packed_left.data(), packed_right.data(),
                     bytes / kernel.size);
-    out.unpack(offset, packed_left.data(), bytes);
+    out.layout->unpack(out.base, offset, packed_left.data(), bytes);
   }
 }
 

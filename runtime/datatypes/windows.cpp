@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <utility>
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -16,13 +17,15 @@ using enum plan::step_kind;
 
 constexpr std::size_t window_bytes = 64;
 /// A cycle spans about this much memory, so that starting the next one costs little.
-constexpr std::size_t cycle_span = 512;
+constexpr std::size_t cycle_span = 1024;
 /// Limits on an item or a member that keep the table in proportion to the datatype's description.
 constexpr std::size_t most_runs_an_item = 32;
 constexpr std::size_t most_bytes_an_item = 256;
 
+constexpr std::size_t prefetch_bytes = 1024;
+
 // Costs, in moves of one register.
-constexpr std::size_t window_cost = 3;
+constexpr std::size_t window_cost = 4;
 constexpr std::size_t row_cost = 2;
 constexpr std::size_t call_cost = 8;
 
@@ -88,6 +91,15 @@ step period_of(const step& whole) {
   return period;
 }
 
+/// Masked accesses don't train the processor's own prefetcher, so guess what is needed soon.
+distance lookahead_of(const step& period, std::span<const plan::window> windows) {
+  if (period.kind == strided)
+    return (prefetch_bytes / window_bytes / windows.size() + 1) * period.count * period.stride;
+  const bool is_close = std::cmp_less(std::int64_t{windows.back().place} - windows.front().place,
+                                      4 * window_bytes * windows.size());
+  return is_close && std::ranges::is_sorted(windows, {}, &plan::window::place) ? prefetch_bytes : 0;
+}
+
 plan::window_cycle cut_cycle(plan& target, const step& period, std::size_t cost_to_beat) {
   if (period.runs / period.count > most_runs_an_item ||
       period.bytes / period.count > most_bytes_an_item)
@@ -97,7 +109,8 @@ plan::window_cycle cut_cycle(plan& target, const step& period, std::size_t cost_
   target.for_each_run(period, 0, cutter);
   const std::size_t count = target.windows.size() - first;
   if (cutter.fits() && count * window_cost + row_cost < cost_to_beat)
-    return {first, count, period.bytes, period.count * period.stride};
+    return {first, count, period.bytes, period.count * period.stride,
+            lookahead_of(period, std::span(target.windows).subspan(first))};
   target.windows.resize(first);
   return {};
 }
@@ -124,20 +137,20 @@ void add_windows(plan& target) {
 
 namespace {
 
-template <direction Way>
+/// With `HasRoom`, 64 bytes of the stream are there to read or to write over.
+template <direction Way, bool HasRoom>
 [[MISSIVE_AVX512, gnu::always_inline]] inline std::size_t
 move_window(address memory, std::uint64_t mask, std::byte* stream) {
   const std::size_t bytes = _mm_popcnt_u64(mask);
-  const std::uint64_t packed = _bzhi_u64(~std::uint64_t{0}, bytes);
-  // The forms of compress and expand that access memory themselves are slow on some processors.
-  if constexpr (Way == direction::pack)
-    _mm512_mask_storeu_epi8(
-        stream, packed,
-        _mm512_maskz_compress_epi8(mask, _mm512_maskz_loadu_epi8(mask, pointer_to(memory))));
-  else
-    _mm512_mask_storeu_epi8(
-        pointer_to(memory), mask,
-        _mm512_maskz_expand_epi8(mask, _mm512_maskz_loadu_epi8(packed, stream)));
+  const std::uint64_t packed = HasRoom ? ~std::uint64_t{0} : _bzhi_u64(~std::uint64_t{0}, bytes);
+  // On AMD's processors, compress and expand are slow if they access memory or zero the rest.
+  if constexpr (Way == direction::pack) {
+    const __m512i spread = _mm512_maskz_loadu_epi8(mask, pointer_to(memory));
+    _mm512_mask_storeu_epi8(stream, packed, _mm512_mask_compress_epi8(spread, mask, spread));
+  } else {
+    const __m512i dense = _mm512_maskz_loadu_epi8(packed, stream);
+    _mm512_mask_storeu_epi8(pointer_to(memory), mask, _mm512_mask_expand_epi8(dense, mask, dense));
+  }
   return bytes;
 }
 
@@ -147,7 +160,7 @@ template <direction Way>
 move_part(address memory, const plan::window& next, std::size_t skipped, std::byte* stream,
           std::size_t bytes) {
   const std::uint64_t wanted = low_bits(std::min(bytes, window_bytes)) << skipped;
-  return move_window<Way>(memory + next.place, _pdep_u64(wanted, next.mask), stream);
+  return move_window<Way, false>(memory + next.place, _pdep_u64(wanted, next.mask), stream);
 }
 
 template <direction Way>
@@ -164,16 +177,20 @@ template <direction Way>
     stream += move_part<Way>(memory, *next, offset - next->start, stream, bytes);
     ++next;
   }
-  for (; stream != end; ++next) {
+  while (stream != end) {
     if (next == last) {
       next = first;
       memory += cycle.stride;
     }
     const auto left = static_cast<std::size_t>(end - stream);
-    if (left >= window_bytes) [[likely]]
-      stream += move_window<Way>(memory + next->place, next->mask, stream);
-    else
-      stream += move_part<Way>(memory, *next, 0, stream, left);
+    if (left < window_bytes)
+      stream += move_part<Way>(memory, *next++, 0, stream, left);
+    const plan::window* const stop = next + std::min<std::size_t>(last - next, left / window_bytes);
+    for (; next != stop; ++next) {
+      const address place = memory + next->place;
+      __builtin_prefetch(pointer_to(place + cycle.lookahead));
+      stream += move_window<Way, true>(place, next->mask, stream);
+    }
   }
 }
 

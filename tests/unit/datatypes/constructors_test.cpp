@@ -120,7 +120,7 @@ TEST_CASE("types of many gigabytes compile to a few steps and seek to any byte")
   CHECK(type->size() == 5 * giga / 3 * 3);
   CHECK(type->elements_in(type->size() - 1) == type->size() - 1);
   CHECK(type->compiled().steps.size() <= 3);
-  CHECK(type->compiled().windows.size() <= 16);
+  CHECK(type->compiled().windows.size() <= 32);
 
   const mapping memory(type->extent());
   const bytes sent = dice(1).noise(300);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <functional>
+#include <numeric>
 
 namespace missive::test {
 
@@ -14,7 +16,10 @@ integers dice::list(std::size_t count, std::int64_t lowest, std::int64_t highest
 
 bytes dice::noise(std::size_t count) {
   bytes result(count);
-  std::ranges::generate(result, [&] { return static_cast<std::byte>(engine_()); });
+  for (std::size_t at = 0; at < count; at += sizeof(std::uint64_t)) {
+    const std::uint64_t word = engine_();
+    std::memcpy(&result[at], &word, std::min(sizeof word, count - at));
+  }
   return result;
 }
 

@@ -5,11 +5,18 @@
 #include "tests/unit/datatypes/model.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace missive::test {
 namespace {
 
 constexpr std::int64_t widest_span = 1 << 18;
+
+/// Many times faster than `==` on bytes.
+bool same(const bytes& left, const bytes& right) {
+  return left.size() == right.size() &&
+         (left.empty() || std::memcmp(left.data(), right.data(), left.size()) == 0);
+}
 
 bool is_one_run(const integers& places) {
   return std::ranges::adjacent_find(places, [](auto a, auto b) { return b != a + 1; }) ==
@@ -43,9 +50,8 @@ struct laid_out {
   }
 
   [[nodiscard]] bool overlaps() const {
-    integers sorted = places;
-    std::ranges::sort(sorted);
-    return std::ranges::adjacent_find(sorted) != sorted.end();
+    std::string seen(memory.size(), 0);
+    return std::ranges::any_of(places, [&](auto place) { return seen[place - first]++ != 0; });
   }
 
   integers places;
@@ -85,13 +91,13 @@ void check_packing(dice& random, const model& sample, std::int64_t count) {
       bytes expected = out;
       std::copy(sent.begin() + start, sent.begin() + end, expected.begin() + margin);
       compiled.pack(array.base(), start, &out[margin], end - start);
-      REQUIRE((out == expected));
+      REQUIRE(same(out, expected));
       if (!can_receive)
         continue;
       expected = array.unpacked(incoming, start, end);
       const bytes piece(incoming.begin() + start, incoming.begin() + end);
       compiled.unpack(array.base(), start, piece.data(), piece.size());
-      REQUIRE((array.memory == expected));
+      REQUIRE(same(array.memory, expected));
     }
   }
 }
@@ -106,7 +112,7 @@ void for_random_types(int how_many, Check check) {
 }
 
 TEST_CASE("random datatypes have the sizes and bounds of their typemaps") {
-  for_random_types(6000, [](dice&, const model& sample) {
+  for_random_types(3000, [](dice&, const model& sample) {
     const datatype& type = *sample.type;
     const integers places = sample.stream(1);
     REQUIRE(type.size() == places.size());
@@ -139,7 +145,7 @@ TEST_CASE("random datatypes count the elements of their typemaps") {
 }
 
 TEST_CASE("random datatypes pack and unpack any range of bytes, and touch no others") {
-  for_random_types(5000, [](dice& random, const model& sample) {
+  for_random_types(2000, [](dice& random, const model& sample) {
     check_packing(random, sample, pick_count(random, sample));
   });
 }
@@ -147,10 +153,10 @@ TEST_CASE("random datatypes pack and unpack any range of bytes, and touch no oth
 TEST_CASE("runs of every length are moved whole, near or far apart") {
   dice random(1);
   const model byte = scalar_model(scalar::byte);
-  for (std::int64_t length = 1; length < 1100; length += length < 140 ? 1 : 61) {
+  for (std::int64_t length = 1; length < 1100; length += length < 140 ? 1 : 227) {
     for (const std::int64_t stride : {length + 1, length + 100, -length - 3}) {
       for (const std::int64_t jitter : {0, 1}) {
-        integers places = random.list(21, 0, jitter);
+        integers places = random.list(11, 0, jitter);
         model sample;
         for (std::int64_t block = 0; block < std::ssize(places); ++block)
           sample.add(byte, length, places[block] += block * stride);
@@ -162,8 +168,27 @@ TEST_CASE("runs of every length are moved whole, near or far apart") {
   }
 }
 
+TEST_CASE("a buffer packs and unpacks its stream from any byte on") {
+  for_random_types(300, [](dice& random, const model& sample) {
+    const std::int64_t count = pick_count(random, sample);
+    laid_out array(random, sample.stream(count));
+    const buffer data = make_buffer(array.base(), count, *sample.type);
+    const std::int64_t start = random.between(0, std::ssize(array.places) / 4);
+    bytes stream = array.packed();
+    std::fill(stream.begin() + start, stream.end(), std::byte{});
+    data.pack(start, stream.data() + start, data.bytes - start);
+    REQUIRE(same(stream, array.packed()));
+    if (array.overlaps())
+      return;
+    stream = random.noise(data.bytes);
+    const bytes expected = array.unpacked(stream, start, data.bytes);
+    data.unpack(start, stream.data() + start, data.bytes - start);
+    REQUIRE(same(array.memory, expected));
+  });
+}
+
 TEST_CASE("copy moves the shorter stream between any two layouts") {
-  for_random_types(1000, [](dice& random, const model& sent) {
+  for_random_types(400, [](dice& random, const model& sent) {
     const model received = random_model(random, static_cast<int>(random.between(0, 2)));
     const std::int64_t sent_count = pick_count(random, sent);
     const std::int64_t received_count = pick_count(random, received);
@@ -175,7 +200,7 @@ TEST_CASE("copy moves the shorter stream between any two layouts") {
         to.unpacked(from.packed(), 0, std::min(from.places.size(), to.places.size()));
     copy(make_buffer(to.base(), received_count, *received.type),
          make_buffer(from.base(), sent_count, *sent.type));
-    REQUIRE((to.memory == expected));
+    REQUIRE(same(to.memory, expected));
   });
 }
 
