@@ -1,0 +1,101 @@
+"""The command line of bench/compare."""
+
+import argparse
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from .build import compile_programs, install
+from .figures import evaluate, unsettled
+from .libraries import ROOT, Library, all_libraries
+from .report import report_json, report_text
+from .rounds import entrants_for, run_again, run_rounds
+from .table import DEFAULT_GROUPS, GROUPS, ROWS, Row, drawn_rows
+
+EXTRA_ROUNDS = 3
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description="Compares Missive with the best other MPI.")
+    add = parser.add_argument
+    add("groups", nargs="*", metavar="GROUP", help=f"{', '.join(GROUPS)} (default: all but sizes)")
+    add("--only", metavar="LIST", help="libraries to run, such as missive,intel")
+    add("--rows", metavar="REGEX", default="", help="only rows whose title or name matches")
+    add("--rounds", metavar="N", type=positive, help="launches of each job on each library")
+    add("--seed", type=int, default=1, help="draws the sizes group (default: 1)")
+    add("--timeout", metavar="S", type=positive, default=20, help="seconds a row (default: 20)")
+    add("--missive", metavar="PREFIX", type=Path, help="measure this Missive, and don't build one")
+    add("--no-build", action="store_true", help="use Missive and the peers as they are")
+    add("--build-only", action="store_true", help="stop before measuring")
+    add("--details", action="store_true", help="also print every peer and every bare loop")
+    add("--markdown", action="store_true", help="print tables for the docs")
+    add("--json", metavar="FILE", type=Path, help="write every figure and sample here")
+    add("--verbose", action="store_true", help="print each launch's command")
+    return parser
+
+
+def require_known(what: str, asked: list[str], known: list[str]) -> None:
+    for name in asked:
+        if name not in known:
+            raise ValueError(f"there is no {what} '{name}'; choose from {', '.join(known)}")
+
+
+def chosen_rows(options: argparse.Namespace) -> list[Row]:
+    require_known("group", options.groups, list(GROUPS))
+    rows = [
+        row
+        for row in (*ROWS, *drawn_rows(options.seed))
+        if row.group in (options.groups or DEFAULT_GROUPS)
+        and any(re.search(options.rows, text) for text in (row.title, row.name))
+    ]
+    if not rows:
+        raise ValueError(f"no row of these groups matches '{options.rows}'")
+    return rows
+
+
+def chosen_libraries(options: argparse.Namespace) -> list[Library]:
+    libraries = all_libraries((options.missive or ROOT / "build").resolve())
+    known = [library.name for library in libraries]
+    asked = options.only.split(",") if options.only else known
+    require_known("library", asked, known)
+    return [library for library in libraries if library.name in asked]
+
+
+def compare(options: argparse.Namespace) -> int:
+    rows, libraries = chosen_rows(options), chosen_libraries(options)
+    if not options.no_build:
+        install([library for library in libraries if library.is_peer or not options.missive])
+    compile_programs(libraries)
+    if options.build_only:
+        return 0
+    entrants = entrants_for(rows, libraries)
+    run_rounds(entrants, options.rounds, options.timeout, options.verbose)
+    results = evaluate(rows, entrants)
+    for _ in range(0 if options.rounds else EXTRA_ROUNDS):
+        if again := unsettled(results):
+            print("extra round for rows with too few samples of one kind", file=sys.stderr)
+            run_again(entrants, again, options.timeout, options.verbose)
+            results = evaluate(rows, entrants)
+    print(report_text(results, options.markdown, options.details))
+    if options.json:
+        options.json.write_text(report_json(results))
+    return int(any(entrant.problems for entrant in entrants if not entrant.library.is_peer))
+
+
+def main() -> int:
+    try:
+        return compare(make_parser().parse_args())
+    except re.error as error:
+        print(f"bench/compare: --rows is not a regular expression: {error}", file=sys.stderr)
+    except (ValueError, OSError, subprocess.CalledProcessError) as error:
+        print(f"bench/compare: {error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 2

@@ -1,0 +1,87 @@
+"""The MPI libraries: how to compile for each, and how each is best launched."""
+
+import os
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .table import Job
+
+ROOT = Path(__file__).resolve().parents[2]
+PEERS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "missive/peers"
+
+# The launcher's options for each way to run a job. Every way is tried, and the best one counts.
+Settings = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    prefix: Path
+    signature: str  # part of what MPI_Get_library_version says
+    settings: Callable[[Job], Settings]
+    headers: Path
+    compiler: str = "g++"
+
+    @property
+    def is_peer(self) -> bool:
+        return self.name != "missive"
+
+    @property
+    def program(self) -> Path:
+        return ROOT / "build/bench" / self.name / "rows"
+
+
+def tuned(job: Job, common: str, bound: str, unbound: str, yielding: str = "") -> Settings:
+    """A rank gets a core of its own unless it has none, or there is one for each of its threads."""
+    threads_fit = job.ranks * job.threads <= len(os.sched_getaffinity(0))
+    floats = job.crowded or job.ranks == 1 or (job.threads > 1 and threads_fit)
+    options = shlex.split(f"{common} {unbound if floats else bound}")
+    if job.crowded:
+        return {"": options + yielding.split()}
+    if job.threads > 1 and yielding:
+        return {"": options, "yielding": options + yielding.split()}
+    return {"": options}
+
+
+HYDRA = "-launcher fork -hosts 127.0.0.1"
+
+
+def hydra_settings(job: Job) -> Settings:
+    return tuned(job, f"{HYDRA} -genv UCX_TLS self,sm", "-bind-to core", "-bind-to none")
+
+
+def open_mpi_settings(job: Job) -> Settings:
+    return tuned(
+        job,
+        "--allow-run-as-root --mca pml ob1 --mca btl self,sm",
+        bound="--bind-to core",
+        unbound="--bind-to none",
+        yielding="--oversubscribe --mca mpi_yield_when_idle 1",
+    )
+
+
+def intel_settings(job: Job) -> Settings:
+    return tuned(
+        job,
+        f"{HYDRA} -genv I_MPI_ROOT {shlex.quote(str(PEERS / 'intel'))} -genv I_MPI_FABRICS shm",
+        bound="-genv I_MPI_PIN 1",
+        unbound="-genv I_MPI_PIN 0",
+        yielding="-genv I_MPI_THREAD_YIELD 2 -genv I_MPI_SPIN_COUNT 1",
+    )
+
+
+def all_libraries(missive: Path) -> list[Library]:
+    def peer(name: str, signature: str, settings: Callable[[Job], Settings], abi: str) -> Library:
+        return Library(name, PEERS / name, signature, settings, PEERS / abi / "include")
+
+    wrapper = str(missive / "bin/mpicxx")
+    return [
+        Library("missive", missive, "Missive", lambda _: {"": []}, missive / "include", wrapper),
+        peer("openmpi", "Open MPI", open_mpi_settings, "openmpi"),
+        peer("mpich", "MPICH Version", hydra_settings, "mpich"),
+        # Intel's run-time package has no headers, and keeps MPICH's ABI.
+        peer("intel", "Intel(R) MPI", intel_settings, "mpich"),
+        peer("mvapich", "MVAPICH", hydra_settings, "mvapich"),
+    ]

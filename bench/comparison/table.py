@@ -1,0 +1,105 @@
+"""The rows that are compared, and the jobs that they run in."""
+
+import random
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Job:
+    """Rows with an equal job share a launch."""
+
+    ranks: int = 2
+    threads: int = 1  # a rank
+    thread_multiple: bool = False
+    crowded: bool = False  # more ranks than the two cores that they get
+    whole: bool = False  # the launch itself is timed
+    rounds: int = 8
+    samples: int = 5  # a row and launch
+    milliseconds: int = 4  # a sample
+
+
+@dataclass(frozen=True)
+class Row:
+    """`name` and each of `bare` are arguments of the benchmark program."""
+
+    group: str
+    title: str
+    name: str
+    bare: tuple[str, ...] = ()
+    job: Job = Job()
+    mean: str = ""  # the geometric mean that it counts in, besides that of all rows
+
+
+def transfer(group: str, title: str, name: str, *bare: str) -> Row:
+    return Row(group, f"* {title}", name, bare, mean="transfer")
+
+
+def threaded(title: str, name: str, job: Job, mean: str = "") -> Row:
+    return Row("threads", title, name, job=job, mean=mean)
+
+
+MULTIPLE = Job(thread_multiple=True, rounds=3)
+SINGLE = Job(rounds=3)
+THREADS = Job(threads=3, thread_multiple=True, rounds=3, samples=3, milliseconds=25)
+ALONE = Job(ranks=1, threads=2, thread_multiple=True, rounds=3, milliseconds=8)
+CROWDED = Job(ranks=8, crowded=True, rounds=4, milliseconds=20)
+START_2 = Job(whole=True, rounds=7)
+START_32 = Job(ranks=32, crowded=True, whole=True, rounds=3)
+SIZES = Job(rounds=4, samples=3, milliseconds=3)
+
+LARGE = ("bare_ring:1500000", "bare_kernel:1500000")
+HUGE = ("bare_ring_stream:24000000", "bare_kernel_stream:24000000")
+
+ROWS = (
+    transfer("pingpong", "ping-pong, 8 B", "pingpong:8", "bare_ring:8", "bare_line:8"),
+    transfer("pingpong", "ping-pong, 3 KB", "pingpong:3000", "bare_ring:3000"),
+    transfer("pingpong", "ping-pong, 48 KB", "pingpong:48000", "bare_ring:48000"),
+    transfer("pingpong", "ping-pong, 1.5 MB", "pingpong:1500000", *LARGE),
+    transfer("pingpong", "1.5 MB in MPI_Alloc_mem", "pingpong:1500000:allocmem", "bare_mapped"),
+    transfer("stream", "stream, 8 B", "stream:8", "bare_ring_stream:8"),
+    transfer("stream", "stream, 24 MB", "stream:24000000", *HUGE),
+    transfer("datatypes", "strided doubles", "strided"),
+    transfer("datatypes", "halo face", "halo"),
+    transfer("datatypes", "indexed doubles", "indexed"),
+    transfer("collectives", "barrier", "barrier"),
+    transfer("collectives", "allreduce, 8 B", "allreduce:8"),
+    transfer("collectives", "iallreduce, 8 B", "iallreduce:8"),
+    transfer("collectives", "allreduce, 24 KB", "allreduce:24000"),
+    transfer("collectives", "allreduce, 3 MB", "allreduce:3000000"),
+    transfer("collectives", "broadcast, 3 MB", "broadcast:3000000"),
+    transfer("collectives", "alltoall, 24 KB", "alltoall:24000"),
+    Row("overheads", "match among 1,500 messages", "match:1500"),
+    Row("overheads", "match among 1,500 receives", "match_posted:1500"),
+    Row("overheads", "duplicate and free", "duplicate"),
+    threaded("1 thread, not thread-multiple", "stream", SINGLE),
+    threaded("1 thread, thread-multiple", "stream_multiple", MULTIPLE, "threaded"),
+    threaded("3 threads, one communicator", "threads_shared:3", THREADS, "threaded"),
+    threaded("2 threads of one rank, stream", "threads_self", ALONE, "threaded"),
+    threaded("2 threads of one rank, ping-pong", "threads_echo", ALONE),
+    threaded("3 threads, a communicator each", "threads_apart:3", THREADS),
+    threaded("8 threads, one communicator", "threads_shared:8", THREADS),
+    threaded("8 threads, a communicator each", "threads_apart:8", THREADS),
+    Row("crowded", "8 ranks on 2 cores: allreduce", "allreduce", ("bare_barrier",), CROWDED),
+    Row("startup", "start and end 2 ranks", "start:2", job=START_2),
+    Row("startup", "start and end 32 ranks", "start:32", job=START_32),
+)
+
+DEFAULT_GROUPS = tuple(dict.fromkeys(row.group for row in ROWS))
+GROUPS = (*DEFAULT_GROUPS, "sizes")
+
+
+def drawn_rows(seed: int) -> list[Row]:
+    """Rows of unaligned buffers, at one size from each band between 1 B and 64 MB."""
+    bands, largest = 8, 64_000_000
+    generator = random.Random(seed)
+    rows = []
+    for operation in ("pingpong", "stream", "exchange", "allreduce", "broadcast", "alltoall"):
+        element = 8 if operation == "allreduce" else 1
+        for band in range(bands):
+            count = int((largest / element) ** ((band + generator.random()) / bands))
+            while count.bit_count() == 1:
+                count += 1
+            for style in ("unaligned", "unaligned:fresh"):
+                name = f"{operation}:{count * element}:{style}"
+                rows.append(Row("sizes", name, name, job=SIZES, mean=style))
+    return list(dict.fromkeys(rows))

@@ -1,0 +1,176 @@
+// Rows that every rank of a job of any size takes part in.
+
+#include "bench/rows/buffer.hpp"
+#include "bench/rows/catalog.hpp"
+
+#include <array>
+
+namespace missive::bench {
+namespace {
+
+class barrier : public row {
+public:
+  explicit barrier(const parameters& /*given*/) {}
+
+  double run(long iterations) override {
+    return time_each(iterations, [] { MPI_Barrier(MPI_COMM_WORLD); });
+  }
+
+  /// One rank comes late, and no other may leave before it has.
+  bool check(std::uint64_t stamp) override {
+    const auto everyone = static_cast<std::uint64_t>(ranks());
+    auto& arrivals = *mapping_.as<counter>();
+    if (stamp % everyone == static_cast<std::uint64_t>(rank()))
+      for (const double until = now() + 50e-6; now() < until;)
+        sched_yield();
+    arrivals.increment();
+    MPI_Barrier(MPI_COMM_WORLD);
+    return arrivals.read() >= ++checks_ * everyone;
+  }
+
+private:
+  shared_mapping mapping_{sizeof(counter)};
+  std::uint64_t checks_ = 0;
+};
+
+/// Sums doubles that are whole numbers, so the result is exact in any order.
+class allreduce : public transfer_row {
+public:
+  allreduce(const parameters& given, bool blocking)
+      : transfer_row(given, 1, sizeof(double)), blocking_(blocking) {}
+
+  void prepare(std::uint64_t stamp) override {
+    std::uint64_t index = 0;
+    for (double& term : doubles(out()))
+      term = static_cast<double>(stamp + index++) * (rank() + 1);
+  }
+
+  double run(long iterations) override {
+    const int terms = static_cast<int>(doubles(out()).size());
+    return time_each(iterations, [&] {
+      out().produce();
+      if (blocking_) {
+        MPI_Allreduce(out().data(), in().data(), terms, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+      } else {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Iallreduce(out().data(), in().data(), terms, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD,
+                       &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+      }
+      in().consume();
+    });
+  }
+
+  bool check(std::uint64_t stamp) override {
+    const double weight = ranks() * (ranks() + 1.0) / 2;
+    std::uint64_t index = 0;
+    for (const double sum : doubles(in()))
+      if (sum != static_cast<double>(stamp + index++) * weight)
+        return false;
+    return true;
+  }
+
+private:
+  [[nodiscard]] std::span<double> doubles(const buffer& memory) const {
+    return {reinterpret_cast<double*>(memory.data()), size() / sizeof(double)};
+  }
+
+  bool blocking_;
+};
+
+/// The ranks take turns as root, so that no root runs ahead of the others.
+class broadcast : public transfer_row {
+public:
+  using transfer_row::transfer_row;
+
+  double run(long iterations) override {
+    const auto from_each_root = [&] {
+      for (int root = 0; root < ranks(); ++root) {
+        if (rank() == root)
+          out().produce();
+        MPI_Bcast((rank() == root ? out() : in()).data(), count(), MPI_BYTE, root, MPI_COMM_WORLD);
+        if (rank() != root)
+          in().consume();
+      }
+    };
+    return time_each(iterations, from_each_root) / ranks();
+  }
+
+  bool check(std::uint64_t stamp) override {
+    const int last_sender = ranks() - (rank() == ranks() - 1 ? 2 : 1);
+    return last_sender < 0 || holds(in().bytes(), seed_of(stamp, last_sender));
+  }
+};
+
+class alltoall : public transfer_row {
+public:
+  explicit alltoall(const parameters& given)
+      : transfer_row(given, static_cast<std::size_t>(world_size())) {}
+
+  void prepare(std::uint64_t stamp) override {
+    for (int other = 0; other < ranks(); ++other)
+      fill(block(out(), other), seed_of(stamp, (rank() * ranks()) + other));
+  }
+
+  double run(long iterations) override {
+    return time_each(iterations, [&] {
+      out().produce();
+      MPI_Alltoall(out().data(), count(), MPI_BYTE, in().data(), count(), MPI_BYTE, MPI_COMM_WORLD);
+      in().consume();
+    });
+  }
+
+  bool check(std::uint64_t stamp) override {
+    for (int other = 0; other < ranks(); ++other)
+      if (!holds(block(in(), other), seed_of(stamp, (other * ranks()) + rank())))
+        return false;
+    return true;
+  }
+
+private:
+  [[nodiscard]] std::span<std::byte> block(const buffer& blocks, int owner) const {
+    return blocks.bytes().subspan(static_cast<std::size_t>(owner) * size(), size());
+  }
+};
+
+class duplicate : public one_way_row {
+public:
+  using one_way_row::one_way_row;
+
+  double run(long iterations) override {
+    return time_each(iterations, [] { with_duplicate([](MPI_Comm) {}); });
+  }
+
+  /// After all those, one more duplicate must still carry data.
+  bool check(std::uint64_t stamp) override {
+    with_duplicate([&](MPI_Comm copy) {
+      MPI_Bcast((rank() == 0 ? out() : in()).data(), count(), MPI_BYTE, 0, copy);
+    });
+    return one_way_row::check(stamp);
+  }
+
+private:
+  template <class Use>
+  static void with_duplicate(Use use) {
+    MPI_Comm copy = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    use(copy);
+    MPI_Comm_free(&copy);
+  }
+};
+
+} // namespace
+
+std::span<const row_kind> collective_rows() {
+  static constexpr auto table = std::to_array<row_kind>({
+      {"barrier", make_row<barrier>, 1, any_ranks, "Barrier"},
+      {"allreduce", make_row<allreduce, true>, 8, any_ranks, "Allreduce, a sum of doubles"},
+      {"iallreduce", make_row<allreduce, false>, 8, any_ranks, "Iallreduce and Wait"},
+      {"broadcast", make_row<broadcast>, 3'000'000, any_ranks, "Bcast from each rank in turn"},
+      {"alltoall", make_row<alltoall>, 24'000, any_ranks, "Alltoall, SIZE bytes to each rank"},
+      {"duplicate", make_row<duplicate>, 8, any_ranks, "Comm_dup and Comm_free"},
+  });
+  return table;
+}
+
+} // namespace missive::bench

@@ -1,0 +1,129 @@
+// Ping-pong of doubles that aren't contiguous. Both sides use the same datatype.
+
+#include "bench/rows/buffer.hpp"
+#include "bench/rows/catalog.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+namespace missive::bench {
+namespace {
+
+/// A datatype, and the blocks of doubles that it should select.
+struct layout {
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  std::vector<int> starts;
+  std::vector<int> lengths;
+
+  void add(int start, int length) {
+    starts.push_back(start);
+    lengths.push_back(length);
+  }
+
+  [[nodiscard]] std::size_t extent() const {
+    return static_cast<std::size_t>(starts.back() + lengths.back()) * sizeof(double);
+  }
+};
+
+layout strided(int doubles) {
+  constexpr int stride = 2;
+  layout made;
+  for (int index = 0; index < doubles; ++index)
+    made.add(index * stride, 1);
+  MPI_Type_vector(doubles, 1, stride, MPI_DOUBLE, &made.type);
+  return made;
+}
+
+/// A cube's face, two cells deep, that cuts across the rows in memory.
+layout halo_face(int doubles) {
+  constexpr int depth = 2;
+  const int edge = std::max(depth, static_cast<int>(std::sqrt(doubles / depth)));
+  layout made;
+  for (int line = 0; line < edge * edge; ++line)
+    made.add(line * edge, depth);
+  const std::array cube{edge, edge, edge};
+  const std::array face{edge, edge, depth};
+  const std::array corner{0, 0, 0};
+  MPI_Type_create_subarray(3, cube.data(), face.data(), corner.data(), MPI_ORDER_C, MPI_DOUBLE,
+                           &made.type);
+  return made;
+}
+
+/// Blocks of 1 to 8 doubles with gaps of 1 to 8, in no regular order.
+layout indexed(int doubles) {
+  std::uint32_t state = 1;
+  const auto draw = [&] {
+    state = (state * 1664525U) + 1013904223U;
+    return 1 + static_cast<int>(state >> 29U);
+  };
+  layout made;
+  for (int start = 0; doubles > 0; doubles -= made.lengths.back()) {
+    made.add(start, std::min(draw(), doubles));
+    start += made.lengths.back() + draw();
+  }
+  MPI_Type_indexed(static_cast<int>(made.starts.size()), made.lengths.data(), made.starts.data(),
+                   MPI_DOUBLE, &made.type);
+  return made;
+}
+
+class typed_pingpong : public transfer_row {
+public:
+  typed_pingpong(const parameters& spanning, layout shape)
+      : transfer_row(spanning, 1, sizeof(double)), shape_(std::move(shape)), theirs_(size()) {
+    MPI_Type_commit(&shape_.type);
+    std::ranges::fill(in().bytes(), std::byte{});
+  }
+
+  ~typed_pingpong() override { MPI_Type_free(&shape_.type); }
+
+  double run(long iterations) override {
+    return time_pingpong(
+        iterations, [&] { MPI_Send(out().data(), 1, shape_.type, peer(), 0, MPI_COMM_WORLD); },
+        [&] {
+          MPI_Recv(in().data(), 1, shape_.type, peer(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        });
+  }
+
+  /// The blocks must hold the peer's data, and the gaps must still be zero.
+  bool check(std::uint64_t stamp) override {
+    fill(theirs_, seed_of(stamp, peer()));
+    std::size_t gap = 0;
+    for (std::size_t block = 0; block < shape_.starts.size(); ++block) {
+      const auto start = static_cast<std::size_t>(shape_.starts[block]) * sizeof(double);
+      std::memset(theirs_.data() + gap, 0, start - gap);
+      gap = start + (static_cast<std::size_t>(shape_.lengths[block]) * sizeof(double));
+    }
+    return std::memcmp(theirs_.data(), in().data(), size()) == 0;
+  }
+
+private:
+  layout shape_;
+  std::vector<std::byte> theirs_;
+};
+
+template <layout (*Describe)(int)>
+row_pointer make_typed(const parameters& given) {
+  // Beyond this, the cube of a face has more doubles than an int can index.
+  if (given.size > 8'000'000)
+    throw std::invalid_argument("a datatype row moves at most 8000000 bytes");
+  layout shape = Describe(static_cast<int>(round_up(given.size, sizeof(double)) / sizeof(double)));
+  parameters spanning = given;
+  spanning.size = shape.extent();
+  return std::make_unique<typed_pingpong>(spanning, std::move(shape));
+}
+
+} // namespace
+
+std::span<const row_kind> datatype_rows() {
+  static constexpr auto table = std::to_array<row_kind>({
+      {"strided", make_typed<strided>, 50'000, 2, "ping-pong of every other double"},
+      {"halo", make_typed<halo_face>, 57'600, 2, "ping-pong of a cube's face"},
+      {"indexed", make_typed<indexed>, 60'000, 2, "ping-pong of irregular short blocks"},
+  });
+  return table;
+}
+
+} // namespace missive::bench
