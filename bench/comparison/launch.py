@@ -74,7 +74,7 @@ def run_watched(command: list[str], patience: float) -> tuple[Launch, str]:
             failure = f"timed out after {patience:g} s"
         elif status != 0:
             message = " ".join(errors.read().decode(errors="replace").split())
-            failure = f"failed with status {status}: {message.strip('-= ')[:300]}"
+            failure = f"failed with status {status}: {message.strip('-= ')[:300]}".rstrip(": ")
         return Launch(seconds, failure), output.read().decode(errors="replace")
 
 

@@ -75,7 +75,11 @@ def mean_text(comparisons: list[Comparison]) -> str:
         by_row[each.row.title].append(ratio)
         by_kind[each.kind].append(ratio)
     means = [geometric_mean(ratios) for ratios in by_row.values() if ratios]
-    kinds = (f"{kind} {geometric_mean(each):.2f}x of {len(each)}" for kind, each in by_kind.items() if each)
+    kinds = (
+        f"{kind} {geometric_mean(each):.2f}x of {len(each)}"
+        for kind, each in by_kind.items()
+        if each
+    )
     lowest, worst = min(rated, key=lambda pair: pair[0])
     return (
         f"{geometric_mean(means):.2f}x over {len(means)} of {len(by_row)} rows "
