@@ -25,33 +25,23 @@ struct broadcast {
   int root;
 };
 
-/// `all` is regular, and empty except at the root. There, an empty `own` means in place.
-struct gather {
+/// What gathers and scatters take. `all` is empty except at the root. There, an empty `own` means
+/// in place.
+struct rooted_arguments {
+  [[nodiscard]] buffer own_block() const { return own ? own.data() : all(root); }
+
   array own;
   blocks all;
   int root;
 };
 
-/// Like `gather`, with blocks of any size.
-struct gatherv {
-  array own;
-  blocks all;
-  int root;
-};
+/// `all` is regular.
+struct gather : rooted_arguments {};
+struct scatter : rooted_arguments {};
 
-/// `all` is regular, and empty except at the root. There, an empty `own` means in place.
-struct scatter {
-  array own;
-  blocks all;
-  int root;
-};
-
-/// Like `scatter`, with blocks of any size.
-struct scatterv {
-  array own;
-  blocks all;
-  int root;
-};
+/// The blocks may have any sizes.
+struct gatherv : rooted_arguments {};
+struct scatterv : rooted_arguments {};
 
 /// `all` is regular on every rank or varying on every rank. An empty `own` means in place.
 struct allgather {

@@ -71,7 +71,8 @@ struct blocks {
   explicit operator bool() const noexcept { return type != nullptr || types != nullptr; }
   [[nodiscard]] bool is_regular() const noexcept { return !counts; }
 
-  [[nodiscard]] buffer operator[](int rank) const {
+  /// The block of `rank`.
+  [[nodiscard]] buffer operator()(int rank) const {
     if (is_regular())
       return run(rank, 1);
     const auto length = static_cast<std::size_t>(counts[rank]);

@@ -1,12 +1,14 @@
 #pragma once
 
 #include "base/ref_counted.hpp"
+#include "runtime/collectives/team_state.hpp"
 #include "runtime/communicators/group.hpp"
 #include "runtime/mailbox/envelope.hpp"
 #include "runtime/messaging.hpp"
 #include "runtime/rank_actor.hpp"
 
-#include <utility>
+#include <cstdint>
+#include <memory>
 
 namespace missive {
 
@@ -19,12 +21,15 @@ struct communicator_identity {
   bool sharded_by_tag = false;
 };
 
+/// Folds `value` into `digest`, so that different series of values give unrelated results.
+[[nodiscard]] std::uint64_t mix(std::uint64_t digest, std::uint64_t value) noexcept;
+
 /// A group, this rank's place in it, and a context that keeps its messages apart from all others.
 /// A pending send or receive doesn't need it to stay alive.
 class communicator : public ref_counted<communicator> {
 public:
-  communicator(rank_actor& actor, group_ref members, int rank, communicator_identity identity)
-      : actor_(actor), members_(std::move(members)), rank_(rank), identity_(identity) {}
+  communicator(rank_actor& actor, group_ref members, int rank, communicator_identity identity);
+  ~communicator();
 
   [[nodiscard]] rank_actor& actor() const noexcept { return actor_; }
   [[nodiscard]] const group_ref& members() const noexcept { return members_; }
@@ -42,7 +47,22 @@ public:
     return {shard_for(tag), {identity_.context, source, tag}};
   }
 
+  [[nodiscard]] collectives::team_state& collective_state() noexcept { return collective_state_; }
+
+  /// The identity of a new communicator, which all members work out alike without a message. Every
+  /// member calls this, in one order. `colour` tells apart the children of one call.
+  [[nodiscard]] communicator_identity mint_child(std::uint64_t colour) noexcept;
+
+  /// The same for a child that only some members know of. All that pass one `key` do so in one
+  /// order. Threads may call it at once.
+  [[nodiscard]] communicator_identity mint_private_child(std::uint64_t key);
+
+  /// For the members to agree on, before anything else uses the communicator.
+  [[nodiscard]] bool& sharding_vote() noexcept { return identity_.sharded_by_tag; }
+
 private:
+  struct private_children;
+
   [[nodiscard]] shard* shard_for(int tag) const noexcept {
     const unsigned spread = identity_.sharded_by_tag ? static_cast<unsigned>(tag) : 0;
     return &actor_.shard_at((identity_.home_shard + spread) % shard_count);
@@ -52,6 +72,9 @@ private:
   group_ref members_;
   int rank_;
   communicator_identity identity_;
+  collectives::team_state collective_state_;
+  std::uint64_t children_ = 0;
+  std::unique_ptr<private_children> private_children_;
 };
 
 } // namespace missive

@@ -1,0 +1,122 @@
+#include "runtime/collectives/driver.hpp"
+
+#include "base/error.hpp"
+
+#include <new>
+
+namespace missive::collectives {
+namespace {
+
+/// Call only while handling an exception.
+errc code_of_exception() noexcept {
+  try {
+    throw;
+  } catch (const error& failure) {
+    return failure.code();
+  } catch (const std::bad_alloc&) {
+    return errc::out_of_memory;
+  } catch (...) {
+    // Anything else comes from a user function.
+    return errc::invalid_operation;
+  }
+}
+
+[[noreturn]] void fail_collective(errc outcome) {
+  if (outcome == errc::truncated)
+    fail(outcome, "a rank sent more data than this one had room for: their counts don't match");
+  fail(outcome, "a message to or from another rank of the collective failed");
+}
+
+} // namespace
+
+void run_blocking(communicator& team, function_ref<task(exchange&)> start) {
+  exchange self(team, form::blocking);
+  try {
+    start(self).check();
+  } catch (...) {
+    self.abandon(code_of_exception());
+    self.try_wait(self);
+    self.finish();
+    throw;
+  }
+  if (const errc outcome = self.finish(); outcome != errc::ok) [[unlikely]]
+    fail_collective(outcome);
+}
+
+void argument_keeper::keep(const datatype* type) {
+  for (datatype_ref& place : first_types_) {
+    if (!place)
+      place = type;
+    if (place == type)
+      return;
+  }
+  further_types_.emplace_back(type);
+}
+
+void argument_keeper::keep(integers& list, int size) {
+  if (!list)
+    return;
+  std::vector<std::int64_t>& kept = integer_lists_.emplace_front(size);
+  for (int rank = 0; rank < size; ++rank)
+    kept[rank] = list[rank];
+  list = kept.data();
+}
+
+void argument_keeper::keep(blocks& data, int size) {
+  keep(data.type);
+  keep(data.counts, size);
+  keep(data.displacements, size);
+  if (data.types == nullptr)
+    return;
+  data.types = type_lists_.emplace_front(data.types, data.types + size).data();
+  for (int rank = 0; rank < size; ++rank)
+    keep(data.types[rank]);
+}
+
+suspendable_operation::suspendable_operation(communicator& team, form how) noexcept
+    : team_(&team), exchange_(team, how) {
+  promise_.begin(team.identity().home_shard);
+  promise_.done.store(true, std::memory_order_relaxed);
+}
+
+// An algorithm only notes where it paused. It is handed over here, once it has left the stack,
+// because another thread may then resume it, and even destroy the operation, at any moment.
+template <class Step>
+bool suspendable_operation::advance(Step step) noexcept {
+  bool is_over = false;
+  try {
+    step();
+    is_over = algorithm_.is_done();
+    algorithm_.check();
+  } catch (...) {
+    exchange_.abandon(code_of_exception());
+    algorithm_ = {};
+    is_over = exchange_.holds();
+  }
+  if (!is_over) {
+    team_->actor().suspend(promise_.shard, *this);
+    return false;
+  }
+  algorithm_ = {};
+  promise_.outcome = exchange_.finish();
+  return true;
+}
+
+void suspendable_operation::start() noexcept {
+  promise_.begin(promise_.shard);
+  // Nobody can be waiting for it yet.
+  if (advance([&] { algorithm_ = start_algorithm(exchange_); }))
+    promise_.done.store(true, std::memory_order_release);
+}
+
+void suspendable_operation::resume() noexcept {
+  const auto step = [paused = exchange_.paused().algorithm] {
+    // There is none if it threw, and only its messages were left to wait for.
+    if (paused)
+      paused.resume();
+  };
+  if (advance(step))
+    team_->actor().complete(promise_);
+}
+
+} // namespace missive::collectives

@@ -1,0 +1,127 @@
+#include "runtime/collectives/exchange.hpp"
+
+#include "runtime/messaging.hpp"
+
+#include <memory>
+#include <new>
+#include <utility>
+
+namespace missive::collectives {
+
+template <class Start>
+void exchange::track(const std::byte* sent, Start start) {
+  auto fresh = std::make_unique_for_overwrite<transfer>();
+  start(fresh->promise);
+  fresh->earlier = transfers_;
+  fresh->sent = sent;
+  transfers_ = fresh.release();
+}
+
+void exchange::post_send(int destination, const buffer& data) {
+  const recipient to{label(rank()), team_.members()->peer(destination)};
+  if (!try_send(to, data))
+    track(data.base, [&](request& promise) { start_send(promise, to, data); });
+}
+
+void exchange::post_receive(int source, const buffer& data, const combiner* how_to_combine) {
+  track(nullptr,
+        [&](request& promise) { start_receive(promise, label(source), data, how_to_combine); });
+}
+
+void exchange::combine(int source, side message, const reduction& op, void* out,
+                       const void* operand, std::size_t count) {
+  const buffer result = make_buffer(out, count, op.type());
+  if (result.bytes == 0)
+    return;
+  const bool is_left = message == side::left;
+  const bool is_free = !is_sending(result.base);
+  if (op.kernel() != nullptr && is_free) [[likely]] {
+    combiner_ = {op.kernel(), op.element_size(), make_buffer(operand, count, op.type()).base,
+                 is_left};
+    return post_receive(source, result, &combiner_);
+  }
+  // A user function overwrites its right operand.
+  void* const landing =
+      is_free && !is_left && out != operand ? out : landing_array(op.type(), count);
+  post_receive(source, make_buffer(landing, count, op.type()), nullptr);
+  late_ = {&op, out, is_left ? landing : operand, is_left ? operand : landing, count};
+  reduces_late_ = true;
+}
+
+bool exchange::is_sending(const std::byte* base) const noexcept {
+  for (const transfer* pending = transfers_; pending != nullptr; pending = pending->earlier)
+    if (pending->sent == base && !pending->promise.is_done())
+      return true;
+  return false;
+}
+
+std::byte* exchange::landing_array(const datatype& type, std::size_t count) {
+  if (count > landing_count_) {
+    landing_ = scratch(type, count);
+    landing_count_ = count;
+  }
+  return landing_;
+}
+
+void exchange::copy(const buffer& to, const buffer& from) noexcept {
+  if (from.bytes > to.bytes)
+    note(errc::truncated);
+  if (to.base != from.base || to.layout != from.layout)
+    missive::copy(to, from);
+}
+
+std::byte* exchange::scratch(std::size_t bytes) {
+  std::size_t total = 0;
+  if (__builtin_add_overflow(bytes, sizeof(scratch_header), &total))
+    throw std::bad_alloc();
+  scratch_ = new (pool_allocate(total)) scratch_header{scratch_, total};
+  return reinterpret_cast<std::byte*>(scratch_ + 1);
+}
+
+std::byte* exchange::scratch(const datatype& type, std::size_t count) {
+  const auto [first, bytes] = type.footprint_of(count);
+  // The base must be aligned, wherever the data begins. A user function may assign whole structs,
+  // and so touch the padding at either end.
+  const std::size_t lead = pool_alignment + (static_cast<std::size_t>(first) % pool_alignment);
+  return displace(scratch(lead + bytes + pool_alignment) + lead, -first);
+}
+
+void exchange::absorb_messages() {
+  retire_transfers();
+  if (std::exchange(reduces_late_, false))
+    late_.op->apply(late_.out, late_.left, late_.right, late_.count);
+}
+
+// After a failure the algorithm goes on, since the other ranks wait for its messages.
+void exchange::retire_transfers() noexcept {
+  while (transfers_ != nullptr) {
+    note(transfers_->promise.outcome);
+    delete std::exchange(transfers_, transfers_->earlier);
+  }
+}
+
+void exchange::note(errc failure) noexcept {
+  if (outcome_ == errc::ok)
+    outcome_ = failure;
+}
+
+void exchange::abandon(errc reason) noexcept {
+  note(reason);
+  reduces_late_ = false;
+  for (transfer* pending = transfers_; pending != nullptr; pending = pending->earlier)
+    if (!pending->promise.is_done())
+      cancel(team_.actor(), pending->promise);
+  paused_ = {nullptr, this};
+}
+
+errc exchange::finish() noexcept {
+  retire_transfers();
+  while (scratch_ != nullptr) {
+    scratch_header* const block = std::exchange(scratch_, scratch_->earlier);
+    pool_free(block, block->bytes);
+  }
+  landing_count_ = 0;
+  return std::exchange(outcome_, errc::ok);
+}
+
+} // namespace missive::collectives

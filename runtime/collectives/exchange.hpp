@@ -1,0 +1,172 @@
+#pragma once
+
+#include "runtime/collectives/collectives.hpp"
+#include "runtime/collectives/pool.hpp"
+#include "runtime/progress/condition.hpp"
+
+#include <coroutine>
+#include <cstddef>
+
+namespace missive::collectives {
+
+/// Which operand of a reduction a message is. Lower ranks belong on the left.
+enum class side : bool { right, left };
+
+/// A rank's end of one collective: all that an algorithm sends, receives and waits with. It owns
+/// the requests and the scratch memory, so that an exception can unwind an algorithm at any point.
+/// As a condition, it holds when all its messages have finished. One thread uses it at a time.
+class exchange final : public condition {
+public:
+  /// Takes the communicator's next sequence number.
+  exchange(communicator& team, form how) noexcept
+      : team_(team), home_(team.actor().shard_at(team.identity().home_shard)),
+        tag_(how == form::persistent ? team.collective_state().next_persistent_tag()
+                                     : team.collective_state().next_tag()),
+        how_(how) {}
+  exchange(const exchange&) = delete;
+  exchange& operator=(const exchange&) = delete;
+  ~exchange() = default;
+
+  [[nodiscard]] communicator& team() const noexcept { return team_; }
+  [[nodiscard]] int rank() const noexcept { return team_.rank(); }
+  [[nodiscard]] int size() const noexcept { return team_.size(); }
+  [[nodiscard]] form how() const noexcept { return how_; }
+
+  /// The rank `distance` places up or down the circle of ranks; `distance` is at most `size()`.
+  [[nodiscard]] int above(int distance) const noexcept {
+    return distance < size() - rank() ? rank() + distance : distance - (size() - rank());
+  }
+  [[nodiscard]] int below(int distance) const noexcept { return above(size() - distance); }
+
+  /// These start a message, and `settle` waits for it. Both ends skip one that has no data.
+  void send(int destination, const buffer& data) {
+    if (data.bytes != 0)
+      post_send(destination, data);
+  }
+  void receive(int source, const buffer& data) {
+    if (data.bytes != 0)
+      post_receive(source, data, nullptr);
+  }
+
+  /// The same for a message whose arrival is all that it says.
+  void send_signal(int destination) { post_send(destination, {}); }
+  void receive_signal(int source) { post_receive(source, {}, nullptr); }
+
+  /// Receives `count` elements and reduces them with `operand` into `out`, by the next `settle`.
+  /// One at a time. `out` may be exactly `operand`, and exactly what an earlier `send` reads.
+  void combine(int source, side message, const reduction& op, void* out, const void* operand,
+               std::size_t count);
+
+  /// A rank's message to itself.
+  void copy(const buffer& to, const buffer& from) noexcept;
+
+  /// Memory that lasts until the collective ends.
+  [[nodiscard]] std::byte* scratch(std::size_t bytes);
+  /// The base of an array of `count` of `type` in such memory.
+  [[nodiscard]] std::byte* scratch(const datatype& type, std::size_t count);
+
+  /// What an algorithm awaits. A blocking call waits on the spot and never suspends.
+  struct [[nodiscard]] pause {
+    [[nodiscard]] bool await_ready() const { return owner.try_wait(goal); }
+    void await_suspend(std::coroutine_handle<> algorithm) const noexcept {
+      owner.paused_ = {algorithm, &goal};
+    }
+    void await_resume() const {
+      if (&goal == &owner)
+        owner.absorb_messages();
+    }
+
+    exchange& owner;
+    const condition& goal;
+  };
+
+  pause until(const condition& goal) noexcept { return {*this, goal}; }
+  /// Waits for all messages that have been started.
+  pause settle() noexcept { return until(*this); }
+
+  [[nodiscard]] bool holds() const noexcept override {
+    for (const transfer* pending = transfers_; pending != nullptr; pending = pending->earlier)
+      if (!pending->promise.is_done())
+        return false;
+    return true;
+  }
+
+  // The rest is for whoever drives the algorithm.
+
+  struct suspension {
+    std::coroutine_handle<> algorithm;
+    const condition* goal = nullptr;
+  };
+
+  /// Where the algorithm last suspended, and what for.
+  [[nodiscard]] const suspension& paused() const noexcept { return paused_; }
+
+  /// Whether `goal` holds, which a blocking call waits for.
+  bool try_wait(const condition& goal) const {
+    if (goal.holds())
+      return true;
+    if (how_ != form::blocking)
+      return false;
+    team_.actor().wait(only_shard(team_.identity().home_shard), goal);
+    return true;
+  }
+
+  /// Cancels the messages of an algorithm that threw. They still have to be waited for.
+  void abandon(errc reason) noexcept;
+
+  /// Once all messages have finished: frees everything, and returns the first failure.
+  errc finish() noexcept;
+
+private:
+  struct transfer : pooled {
+    request promise;
+    transfer* earlier;
+    /// Null in a receive.
+    const std::byte* sent;
+  };
+
+  struct alignas(pool_alignment) scratch_header {
+    scratch_header* earlier;
+    std::size_t bytes;
+  };
+
+  /// A reduction that can't be done straight from the channel.
+  struct late_reduction {
+    const reduction* op;
+    void* out;
+    const void* left;
+    const void* right;
+    std::size_t count;
+  };
+
+  [[nodiscard]] selector label(int source) const noexcept {
+    return {&home_, {team_.identity().context + 1, source, tag_}};
+  }
+
+  template <class Start>
+  void track(const std::byte* sent, Start start);
+  void post_send(int destination, const buffer& data);
+  void post_receive(int source, const buffer& data, const combiner* how_to_combine);
+  [[nodiscard]] bool is_sending(const std::byte* base) const noexcept;
+  [[nodiscard]] std::byte* landing_array(const datatype& type, std::size_t count);
+  void absorb_messages();
+  void retire_transfers() noexcept;
+  void note(errc failure) noexcept;
+
+  communicator& team_;
+  shard& home_;
+  int tag_;
+  form how_;
+  errc outcome_ = errc::ok;
+  bool reduces_late_ = false;
+  transfer* transfers_ = nullptr;
+  scratch_header* scratch_ = nullptr;
+  /// Where late reductions receive. One collective reduces only one datatype that way.
+  std::byte* landing_ = nullptr;
+  std::size_t landing_count_ = 0;
+  suspension paused_;
+  combiner combiner_;
+  late_reduction late_;
+};
+
+} // namespace missive::collectives

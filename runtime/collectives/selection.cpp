@@ -1,0 +1,130 @@
+#include "runtime/collectives/algorithms.hpp"
+#include "runtime/collectives/shared_slots.hpp"
+
+#include <bit>
+
+// Which algorithm serves which call. Datatypes may differ between ranks, so sizes are in packed
+// bytes. A reduction's choice decides its rounding, so nothing about the machine enters into it.
+
+namespace missive::collectives {
+namespace {
+
+constexpr std::size_t kibibyte = 1024;
+
+/// Up to this many ranks, one round of messages between all of them beats several rounds.
+constexpr int few_ranks = 8;
+/// Forwarding a block through other ranks costs less than its own message up to this size.
+constexpr std::size_t small_block = kibibyte;
+/// From this size on, a message's time is nearly all copying, so more steps cost nothing.
+constexpr std::size_t large_block = 32 * kibibyte;
+/// From this size on, halving saves more in copies than its extra steps cost.
+constexpr std::size_t halving_bytes = 16 * kibibyte;
+
+std::size_t bytes_of(const reduction_arguments& call) {
+  return make_buffer(nullptr, call.count, call.op.type()).bytes;
+}
+
+bool has_large_blocks(const exchange& self, std::size_t total_bytes) {
+  return total_bytes >= large_block * self.size();
+}
+
+bool prefers_forwarding(const exchange& self, std::size_t total_bytes) {
+  return self.size() > few_ranks && total_bytes <= small_block * self.size();
+}
+
+bool prefers_tree(const exchange& self, const rooted_arguments& call) {
+  const buffer block = self.rank() == call.root ? call.all(0) : call.own.data();
+  return prefers_forwarding(self, block.bytes * self.size());
+}
+
+bool prefers_chain(const exchange& self, const reduction_arguments& call) {
+  return has_large_blocks(self, bytes_of(call));
+}
+
+} // namespace
+
+task start_best(exchange& self, const barrier& call) {
+  if (shared_slots* const slots = shared_slots::for_call(self, 0))
+    return slots->run(self, nullptr);
+  return barrier_by_dissemination(self, call);
+}
+
+task start_best(exchange& self, const broadcast& call) {
+  if (self.size() > few_ranks && has_large_blocks(self, call.data.data().bytes))
+    return broadcast_by_scatter_and_ring(self, call);
+  return broadcast_by_tree(self, call);
+}
+
+task start_best(exchange& self, const gather& call) {
+  return prefers_tree(self, call) ? gather_by_tree(self, call) : gather_directly(self, call);
+}
+
+task start_best(exchange& self, const scatter& call) {
+  return prefers_tree(self, call) ? scatter_by_tree(self, call) : scatter_directly(self, call);
+}
+
+// Only the root knows the sizes of these two.
+task start_best(exchange& self, const gatherv& call) {
+  return gather_directly(self, call);
+}
+task start_best(exchange& self, const scatterv& call) {
+  return scatter_directly(self, call);
+}
+
+task start_best(exchange& self, const allgather& call) {
+  if (self.size() <= few_ranks)
+    return allgather_directly(self, call);
+  std::size_t total_bytes = 0;
+  for (int rank = 0; rank < self.size(); ++rank)
+    total_bytes += call.all(rank).bytes;
+  // Bruck's algorithm copies everything once more, which is cheap only while that fits a cache.
+  return total_bytes <= 4 * small_block * self.size() ? allgather_by_bruck(self, call)
+                                                      : allgather_by_ring(self, call);
+}
+
+task start_best(exchange& self, const alltoall& call) {
+  if (call.incoming.is_regular() && prefers_forwarding(self, call.incoming(0).bytes * self.size()))
+    return alltoall_by_bruck(self, call);
+  return call.outgoing ? alltoall_directly(self, call) : alltoall_by_swaps(self, call);
+}
+
+task start_best(exchange& self, const reduce& call) {
+  if (self.size() > few_ranks && bytes_of(call) >= large_block * few_ranks)
+    return reduce_by_halving(self, call);
+  return reduce_by_tree(self, call);
+}
+
+task start_best(exchange& self, const allreduce& call) {
+  const std::size_t bytes = bytes_of(call);
+  if (bytes == 0)
+    return {};
+  if (call.op.kernel() != nullptr)
+    if (shared_slots* const slots = shared_slots::for_call(self, bytes))
+      return slots->run(self, &call);
+  // Two ranks move the same data either way, and halving only saves arithmetic.
+  if (bytes < (self.size() == 2 ? 4 * large_block : halving_bytes))
+    return allreduce_by_doubling(self, call);
+  if (!std::has_single_bit(static_cast<unsigned>(self.size())) && has_large_blocks(self, bytes))
+    return allreduce_by_pairs_and_ring(self, call);
+  return allreduce_by_halving(self, call);
+}
+
+task start_best(exchange& self, const reduce_scatter& call) {
+  std::size_t total = call.counts ? 0 : call.count * self.size();
+  for (int rank = 0; call.counts && rank < self.size(); ++rank)
+    total += static_cast<std::size_t>(call.counts[rank]);
+  if (self.size() <= few_ranks / 2 ||
+      has_large_blocks(self, make_buffer(nullptr, total, call.op.type()).bytes))
+    return reduce_scatter_by_pairs(self, call);
+  return reduce_scatter_by_halving(self, call);
+}
+
+task start_best(exchange& self, const scan& call) {
+  return prefers_chain(self, call) ? scan_by_chain(self, call) : scan_by_doubling(self, call);
+}
+
+task start_best(exchange& self, const exscan& call) {
+  return prefers_chain(self, call) ? exscan_by_chain(self, call) : exscan_by_doubling(self, call);
+}
+
+} // namespace missive::collectives

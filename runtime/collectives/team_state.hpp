@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+namespace missive::collectives {
+
+class shared_slots;
+
+/// What a communicator remembers between collectives. Only the thread that is making a call uses
+/// it, and all members make the same calls, so it is the same on all of them.
+struct team_state {
+  [[nodiscard]] int next_tag() noexcept { return static_cast<int>(calls++ % tags_of_a_kind); }
+
+  /// A persistent operation may outlive any number of calls, so it has a tag that they never use.
+  [[nodiscard]] int next_persistent_tag() noexcept {
+    return static_cast<int>(tags_of_a_kind + (persistent_calls++ % tags_of_a_kind));
+  }
+
+  static constexpr std::uint32_t tags_of_a_kind = 1U << 30;
+
+  std::uint32_t calls = 0;
+  std::uint32_t persistent_calls = 0;
+  /// The calls that could have used `slots` before there were any.
+  std::uint64_t small_calls = 0;
+  std::unique_ptr<shared_slots> slots;
+};
+
+} // namespace missive::collectives
