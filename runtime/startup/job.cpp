@@ -1,1 +1,50 @@
 #include "runtime/startup/job.hpp"
+
+#include "runtime/startup/cores.hpp"
+#include "runtime/startup/environment.hpp"
+#include "runtime/startup/job_client.hpp"
+#include "runtime/startup/job_server.hpp"
+#include "runtime/startup/pmi_job.hpp"
+
+#include <cstdlib>
+
+namespace missive {
+namespace {
+
+class job_of_one final : public job {
+public:
+  job_of_one() {
+    info().id = new_job_id();
+    info().host_memory = new_host_memory();
+  }
+
+  void leave() override {}
+
+  [[noreturn]] void abort(int code, std::string_view reason) noexcept override {
+    announce_abort(0, code, reason);
+    std::_Exit(abort_status(code));
+  }
+};
+
+std::unique_ptr<job> join_nearest_launcher() {
+  // mpiexec removes other launchers' variables, so any that are here come from a nearer launcher.
+  if (!environment_text("PMI_FD").empty())
+    return join_pmi_job();
+  refuse_foreign_job();
+  if (!environment_text(job_variable).empty())
+    return join_mpiexec_job();
+  return std::make_unique<job_of_one>();
+}
+
+} // namespace
+
+std::unique_ptr<job> join_job() {
+  std::unique_ptr<job> joined = join_nearest_launcher();
+  // Being woken by the server tends to leave ranks on its CPU, where they would spin in each
+  // other's way until the scheduler noticed. The id keeps two jobs from starting at the same CPU.
+  if (const job_info& info = joined->info(); info.size > 1 && !info.crowded)
+    move_to_cpu(info.id % cpu_mask().size() + static_cast<std::size_t>(info.rank));
+  return joined;
+}
+
+} // namespace missive

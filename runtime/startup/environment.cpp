@@ -1,0 +1,65 @@
+#include "runtime/startup/environment.hpp"
+
+#include "base/error.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+namespace missive {
+namespace {
+
+struct foreign_sign {
+  const char* variable;
+  /// Whether the variable holds the job's size; otherwise it only shows that there is a job.
+  bool is_size;
+  std::string_view launcher;
+};
+
+// The first that is set decides. Slurm sets SLURM_NTASKS for a whole allocation, in which a plain
+// run is a job of one, and SLURM_STEP_NUM_TASKS only for what srun starts.
+constexpr std::array foreign_signs{
+    foreign_sign{"OMPI_COMM_WORLD_SIZE", true, "Open MPI's mpirun"},
+    foreign_sign{"PMI_SIZE", true, "a launcher that gave it no PMI_FD"},
+    foreign_sign{"PMI_PORT", false, "a launcher that offers PMI only over TCP"},
+    foreign_sign{"SLURM_STEP_NUM_TASKS", true, "Slurm's srun"},
+    foreign_sign{"PMIX_RANK", false, "a PMIx launcher"},
+};
+
+} // namespace
+
+std::string_view environment_text(const char* name) noexcept {
+  const char* text = std::getenv(name);
+  return text != nullptr ? text : "";
+}
+
+int environment_count(const char* name) {
+  const std::string_view text = environment_text(name);
+  const int count = parse_number<int>(text).value_or(-1);
+  if (count < 0)
+    fail(errc::invalid_argument, "{} is \"{}\", but the launcher should have set it to a number",
+         name, text);
+  return count;
+}
+
+void refuse_foreign_job() {
+  for (const foreign_sign& sign : foreign_signs) {
+    const std::string_view value = environment_text(sign.variable);
+    if (value.empty())
+      continue;
+    if (sign.is_size && value == "1")
+      return;
+    fail(errc::system,
+         "this process was started by {} ({}={}), whose job Missive cannot join. Start it with "
+         "Missive's mpiexec, or unset {} to run it as a job of one.",
+         sign.launcher, sign.variable, value, sign.variable);
+  }
+}
+
+bool describes_foreign_job(std::string_view name) noexcept {
+  return name == "PMI_FD" || name == "PMI_RANK" ||
+         std::ranges::any_of(foreign_signs,
+                             [&](const foreign_sign& sign) { return name == sign.variable; });
+}
+
+} // namespace missive

@@ -1,0 +1,109 @@
+#include "runtime/startup/job_client.hpp"
+
+#include "base/error.hpp"
+#include "runtime/startup/environment.hpp"
+#include "runtime/startup/wire.hpp"
+
+#include <fcntl.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+namespace missive {
+namespace {
+
+/// Has the kernel kill this process when the job's server dies, whatever wrappers stand between.
+/// It backs up mpiexec's own clean-up, so a rank may run without it.
+unique_fd hold_lifeline(std::uint64_t id) {
+  unique_fd line = wire::connect(id, wire::port::lifeline);
+  if (line && ::fcntl(line.get(), F_SETOWN, ::getpid()) == 0 &&
+      ::fcntl(line.get(), F_SETSIG, SIGKILL) == 0)
+    ::fcntl(line.get(), F_SETFL, O_ASYNC);
+  return line;
+}
+
+class mpiexec_job final : public job {
+public:
+  mpiexec_job(std::uint64_t id, int rank)
+      : lifeline_(hold_lifeline(id)), socket_(greet_server(id, rank)) {
+    info() = await_welcome(socket_.get(), id, rank);
+  }
+
+  void leave() override {
+    // A forked copy of the rank shares the socket, but doesn't speak for it.
+    if (::getpid() == process_)
+      wire::send(socket_.get(), wire::kind::leave);
+  }
+
+  [[noreturn]] void abort(int code, std::string_view reason) noexcept override {
+    std::fflush(stdout);
+    if (!wire::send(socket_.get(), wire::kind::abort, code, reason))
+      announce_abort(info().rank, code, reason);
+    std::_Exit(abort_status(code));
+  }
+
+private:
+  pid_t process_ = ::getpid();
+  unique_fd lifeline_;
+  unique_fd socket_;
+};
+
+} // namespace
+
+unique_fd greet_server(std::uint64_t id, int rank) {
+  unique_fd socket = wire::connect(id, wire::port::service);
+  if (!socket)
+    fail_with_errno(format("join job {} as rank {} (it has ended, or this process is on another "
+                           "host or in another network namespace)",
+                           id, rank));
+  if (const uid_t owner = wire::peer_of(socket.get()).uid; owner != ::geteuid())
+    fail(errc::system, "rank {} runs as user {}, but its job belongs to user {}", rank, ::geteuid(),
+         owner);
+  if (!wire::send(socket.get(), wire::kind::hello, rank,
+                  format("{}\n{}", wire::version, wire::own_path())))
+    fail_with_errno("greet the launcher");
+  return socket;
+}
+
+job_info await_welcome(int socket, std::uint64_t id, int rank) {
+  wire::message answer = wire::receive(socket);
+  if (answer.what == wire::kind::refusal)
+    fail(errc::system, "{}", answer.text);
+  wire::welcome welcome{};
+  if (answer.what != wire::kind::welcome || answer.text.size() != sizeof welcome)
+    fail(errc::system, "rank {} lost its launcher while it was joining the job", rank);
+  if (!answer.attachment)
+    fail(errc::system, "rank {} has no descriptor free for the job's memory: raise `ulimit -n`",
+         rank);
+  std::memcpy(&welcome, answer.text.data(), sizeof welcome);
+  return {.id = id,
+          .rank = rank,
+          .size = welcome.size,
+          .app_number = welcome.app_number,
+          .crowded = welcome.crowded != 0,
+          .host_launcher = welcome.host_launcher,
+          .host_memory = std::move(answer.attachment)};
+}
+
+std::unique_ptr<job> join_mpiexec_job() {
+  const std::string_view text = environment_text(job_variable);
+  const auto id = parse_number<std::uint64_t>(text);
+  if (!id)
+    fail(errc::invalid_argument, "{} is \"{}\", which is not a job's id: only mpiexec should set it",
+         job_variable, text);
+  return std::make_unique<mpiexec_job>(*id, environment_count(rank_variable));
+}
+
+std::string describe_abort(int rank, int code, std::string_view reason) {
+  return format("rank {} aborted the job with code {}{}{}", rank, code, reason.empty() ? "" : ": ",
+                reason);
+}
+
+void announce_abort(int rank, int code, std::string_view reason) noexcept {
+  // Flushing every stream would wait for ever on one that another thread is reading.
+  std::fflush(stdout);
+  log_line(describe_abort(rank, code, reason));
+}
+
+} // namespace missive

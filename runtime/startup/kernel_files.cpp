@@ -1,0 +1,30 @@
+#include "runtime/startup/kernel_files.hpp"
+
+#include "base/unique_fd.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+#include <ranges>
+
+namespace missive {
+
+std::string read_kernel_file(const std::string& path) {
+  const unique_fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 4096> block{};
+  for (ssize_t count = 0; file && (count = ::read(file.get(), block.data(), block.size())) > 0;)
+    text.append(block.data(), static_cast<std::size_t>(count));
+  if (text.ends_with('\n'))
+    text.pop_back();
+  return text;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (const auto piece : std::views::split(text, separator))
+    pieces.emplace_back(piece.begin(), piece.end());
+  return pieces;
+}
+
+} // namespace missive

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace missive {
+
+/// The text of a file in /proc or /sys, less its last newline; empty if it can't be read.
+[[nodiscard]] std::string read_kernel_file(const std::string& path);
+
+/// The pieces of `text` between separators, empty ones included.
+[[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
+
+} // namespace missive

@@ -1,0 +1,114 @@
+#include "runtime/startup/wire.hpp"
+
+#include "base/error.hpp"
+
+#include <sys/un.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstring>
+
+#include <dlfcn.h>
+
+namespace missive::wire {
+namespace {
+
+constexpr std::size_t longest_text = 12288;
+
+/// The arguments of `sendmsg` and `recvmsg`: two numbers, a text, and room for one descriptor.
+struct packet {
+  packet(char* text, std::size_t length) noexcept
+      : parts{{{numbers.data(), sizeof numbers}, {text, length}}} {
+    header.msg_iov = parts.data();
+    header.msg_iovlen = parts.size();
+    header.msg_control = control.data();
+    header.msg_controllen = control.size();
+  }
+  packet(const packet&) = delete;
+
+  std::array<std::int32_t, 2> numbers{};
+  std::array<iovec, 2> parts;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr header{};
+};
+
+/// Makes a socket and binds or connects it. The abstract name leaves no file behind.
+unique_fd open_socket(std::uint64_t job_id, port which, int flags, decltype(::bind)& attach) {
+  const std::string name =
+      format("missive-{}-{}", job_id, which == port::service ? "service" : "lifeline");
+  sockaddr_un address{};
+  address.sun_family = AF_UNIX;
+  name.copy(&address.sun_path[1], name.size());
+  const auto length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name.size());
+
+  unique_fd socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0));
+  if (socket &&
+      TEMP_FAILURE_RETRY(attach(socket.get(), reinterpret_cast<sockaddr*>(&address), length)) != 0)
+    socket.reset();
+  return socket;
+}
+
+} // namespace
+
+std::string own_path() {
+  Dl_info place{};
+  ::dladdr(reinterpret_cast<const void*>(&own_path), &place);
+  return place.dli_fname != nullptr ? place.dli_fname : "an unknown path";
+}
+
+unique_fd listen(std::uint64_t job_id, port which) {
+  unique_fd socket = open_socket(job_id, which, SOCK_NONBLOCK, ::bind);
+  if (!socket || ::listen(socket.get(), INT_MAX) != 0)
+    fail_with_errno("open the job's Unix socket");
+  return socket;
+}
+
+unique_fd connect(std::uint64_t job_id, port which) {
+  return open_socket(job_id, which, which == port::lifeline ? SOCK_NONBLOCK : 0, ::connect);
+}
+
+ucred peer_of(int socket) noexcept {
+  ucred peer{0, static_cast<uid_t>(-1), static_cast<gid_t>(-1)};
+  socklen_t length = sizeof peer;
+  ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &length);
+  return peer;
+}
+
+bool send(int socket, kind what, int number, std::string_view text, int attachment) noexcept {
+  packet out(const_cast<char*>(text.data()), std::min(text.size(), longest_text));
+  out.numbers = {static_cast<std::int32_t>(what), number};
+  if (attachment >= 0) {
+    cmsghdr* rights = CMSG_FIRSTHDR(&out.header);
+    rights->cmsg_len = CMSG_LEN(sizeof attachment);
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    std::memcpy(CMSG_DATA(rights), &attachment, sizeof attachment);
+  } else {
+    out.header.msg_controllen = 0;
+  }
+  return TEMP_FAILURE_RETRY(::sendmsg(socket, &out.header, MSG_NOSIGNAL)) >= 0;
+}
+
+message receive(int socket) {
+  std::string text(longest_text, '\0');
+  packet in(text.data(), text.size());
+  const ssize_t count = TEMP_FAILURE_RETRY(::recvmsg(socket, &in.header, MSG_CMSG_CLOEXEC));
+  message result;
+  if (count < static_cast<ssize_t>(sizeof in.numbers)) {
+    result.what = count < 0 && errno == EAGAIN ? kind::nothing : kind::closed;
+    return result;
+  }
+  if (const cmsghdr* rights = CMSG_FIRSTHDR(&in.header);
+      rights != nullptr && rights->cmsg_type == SCM_RIGHTS) {
+    int descriptor = -1;
+    std::memcpy(&descriptor, CMSG_DATA(rights), sizeof descriptor);
+    result.attachment.reset(descriptor);
+  }
+  result.what = static_cast<kind>(in.numbers[0]);
+  result.number = in.numbers[1];
+  result.text = text.substr(0, static_cast<std::size_t>(count) - sizeof in.numbers);
+  return result;
+}
+
+} // namespace missive::wire

@@ -1,0 +1,71 @@
+#pragma once
+
+// What a rank and its job's server say to each other, over a Unix socket with an abstract name.
+
+#include "base/unique_fd.hpp"
+
+#include <sys/socket.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace missive::wire {
+
+/// `hello` and `refusal` keep their form in every version, so that any two can say that they differ.
+enum class kind : std::uint8_t {
+  /// Rank to server: `number` is the rank; the text is the version, a newline and the path.
+  hello,
+  /// Server to rank: the text says why it may not join.
+  refusal,
+  /// Server to rank: the text is the bytes of a `welcome`, and the host's memory comes with it.
+  welcome,
+  leave,
+  /// Rank to server: `number` is the exit status, and the text is the reason.
+  abort,
+  /// Never sent: the other side has closed the connection.
+  closed,
+  /// Never sent: nothing has arrived yet on a socket that doesn't block.
+  nothing,
+};
+
+struct message {
+  kind what = kind::nothing;
+  int number = 0;
+  std::string text;
+  unique_fd attachment;
+};
+
+struct welcome {
+  std::int32_t size;
+  std::int32_t app_number;
+  std::int32_t crowded;
+  pid_t host_launcher;
+};
+
+/// Both sides must have the same. Raise the last number whenever the protocol changes.
+inline constexpr std::string_view version = MISSIVE_VERSION " (start-up protocol 1)";
+
+/// The file that this copy of the code was loaded from.
+[[nodiscard]] std::string own_path();
+
+/// A job's two sockets. The server never accepts on the lifeline, so all that can happen to a
+/// connection to it is that it breaks when the server dies.
+enum class port : std::uint8_t { service, lifeline };
+
+/// A listening socket that doesn't block.
+[[nodiscard]] unique_fd listen(std::uint64_t job_id, port which);
+
+/// Invalid, with `errno` set, on failure. Connecting to the lifeline never blocks.
+[[nodiscard]] unique_fd connect(std::uint64_t job_id, port which);
+
+/// Who is at the other end; the pid is 0 and the uid nobody's if `socket` isn't a Unix socket.
+[[nodiscard]] ucred peer_of(int socket) noexcept;
+
+/// Returns false, with `errno` set, on failure. Cuts a text of more than a few kilobytes short.
+bool send(int socket, kind what, int number = 0, std::string_view text = {},
+          int attachment = -1) noexcept;
+
+[[nodiscard]] message receive(int socket);
+
+} // namespace missive::wire

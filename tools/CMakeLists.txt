@@ -1,0 +1,45 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwloc REQUIRED hwloc>=2)
+
+# The auditor is loaded beside every program, in a namespace of its own, so it links nothing.
+add_library(missive_audit MODULE audit/audit.cpp audit/static_tls.cpp)
+target_include_directories(missive_audit PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(missive_audit PRIVATE
+  -O2 -fno-exceptions -fno-stack-protector -fno-sanitize=all -fvisibility=hidden -fno-builtin)
+target_link_options(missive_audit PRIVATE -nostdlib -fno-sanitize=all LINKER:-z,defs)
+
+# Loading shared libraries would be most of a small job's start-up, so the programs take the job
+# server as source, link the C++ runtime statically, and open hwloc only when they need it.
+file(GLOB common_sources CONFIGURE_DEPENDS common/*.cpp ${PROJECT_SOURCE_DIR}/runtime/startup/*.cpp)
+add_library(missive_tools STATIC ${common_sources})
+target_link_libraries(missive_tools PUBLIC missive_base Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(missive_tools PUBLIC LINKER:--as-needed LINKER:--gc-sections
+  $<$<NOT:$<BOOL:${MISSIVE_SANITIZE}>>:-static-libstdc++ -static-libgcc>)
+add_dependencies(missive_tools missive_audit)
+
+file(GLOB mpiexec_sources CONFIGURE_DEPENDS mpiexec/*.cpp)
+add_executable(mpiexec ${mpiexec_sources})
+target_include_directories(mpiexec SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})
+target_link_libraries(mpiexec PRIVATE missive_tools)
+
+add_executable(missive_command missive/main.cpp)
+target_link_libraries(missive_command PRIVATE missive_tools)
+set_target_properties(missive_command PROPERTIES OUTPUT_NAME missive)
+
+function(missive_add_alias alias program)
+  file(CREATE_LINK ${program} ${PROJECT_BINARY_DIR}/bin/${alias} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/bin/${alias} DESTINATION bin)
+endfunction()
+
+function(missive_add_wrapper name default_compiler variable)
+  configure_file(wrappers/compile.sh ${PROJECT_BINARY_DIR}/bin/${name} @ONLY)
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/${name} DESTINATION bin)
+endfunction()
+
+missive_add_wrapper(mpicc cc CC)
+missive_add_wrapper(mpicxx c++ CXX)
+missive_add_alias(mpic++ mpicxx)
+missive_add_alias(mpirun mpiexec)
+install(TARGETS mpiexec missive_command missive_audit RUNTIME DESTINATION bin LIBRARY DESTINATION lib)

@@ -1,0 +1,45 @@
+#include "tools/mpiexec/descendants.hpp"
+
+#include "runtime/startup/environment.hpp"
+#include "runtime/startup/kernel_files.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <map>
+
+namespace missive {
+namespace {
+
+pid_t parent_of(const std::filesystem::path& process) {
+  // The file reads "pid (name) state parent ...", and the name may hold anything.
+  const std::string status = read_kernel_file(process / "stat");
+  const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), ' ');
+  return fields.size() > 2 ? parse_number<pid_t>(fields[2]).value_or(0) : 0;
+}
+
+} // namespace
+
+bool signal_descendants(int signal) {
+  std::error_code ignored;
+  if (parse_number<pid_t>(std::filesystem::read_symlink("/proc/self", ignored).native()) !=
+      ::getpid())
+    return false;
+  std::multimap<pid_t, pid_t> children;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored))
+    if (const auto process = parse_number<pid_t>(entry.path().filename().native()))
+      children.emplace(parent_of(entry.path()), *process);
+
+  for (std::vector<pid_t> parents{::getpid()}; !parents.empty();) {
+    const pid_t parent = parents.back();
+    parents.pop_back();
+    while (const auto child = children.extract(parent)) {
+      ::kill(child.mapped(), signal);
+      parents.push_back(child.mapped());
+    }
+  }
+  return true;
+}
+
+} // namespace missive

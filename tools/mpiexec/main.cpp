@@ -1,0 +1,33 @@
+#include "tools/common/program.hpp"
+#include "tools/mpiexec/keeper.hpp"
+
+#include <fcntl.h>
+
+#include <cstdio>
+
+namespace missive {
+namespace {
+
+/// If a standard file was closed, the next pipe or socket would take its number.
+void fill_standard_files() {
+  for (int file = 0; file <= STDERR_FILENO; ++file)
+    if (::fcntl(file, F_GETFD) < 0)
+      ::open("/dev/null", O_RDWR);
+}
+
+int run(std::span<char*> arguments) {
+  fill_standard_files();
+  const job_options options = parse_options(arguments);
+  if (!options.answer.empty()) {
+    std::puts(options.answer.c_str());
+    return 0;
+  }
+  return keeper(options, become_keeper()).run();
+}
+
+} // namespace
+} // namespace missive
+
+int main(int argc, char** argv) {
+  return missive::run_reporting_errors(missive::run, {argv, argv + argc});
+}

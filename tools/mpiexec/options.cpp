@@ -1,0 +1,231 @@
+#include "tools/mpiexec/options.hpp"
+
+#include "base/error.hpp"
+#include "runtime/startup/environment.hpp"
+#include "runtime/startup/kernel_files.hpp"
+
+#include <getopt.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace missive {
+namespace {
+
+/// What has been read so far, and the option at hand.
+struct reading {
+  job_options job;
+  app_options app;
+  /// For a program without `-n`.
+  int default_ranks = 0;
+  std::string option;
+  std::vector<std::string> values;
+};
+
+struct option_rule {
+  /// Each works with one dash or two, as other launchers' do.
+  std::vector<const char*> names;
+  std::vector<std::string_view> value_names;
+  void (*apply)(reading&);
+  std::string_view help;
+};
+
+int whole_number(std::string_view source, std::string_view text, int least) {
+  const int number = parse_number<int>(text).value_or(-1);
+  if (number < least)
+    fail(errc::invalid_argument, "{} needs a whole number of at least {}, not \"{}\"", source, least,
+         text);
+  return number;
+}
+
+void assign(variables& environment, const std::string& name, const std::string& value) {
+  if (name.empty() || name.find('=') != std::string::npos)
+    fail(errc::invalid_argument, "\"{}\" cannot be the name of an environment variable", name);
+  environment[name] = value;
+}
+
+void export_variable(reading& state) {
+  // A bare name asks for what every rank inherits anyway.
+  const std::string& text = state.values[0];
+  if (const std::size_t equals = text.find('='); equals != std::string::npos)
+    assign(state.job.apps.empty() ? state.job.environment : state.app.environment,
+           text.substr(0, equals), text.substr(equals + 1));
+}
+
+void check_hosts(reading& state) {
+  const std::string own_name = read_kernel_file("/proc/sys/kernel/hostname");
+  int slots = 0;
+  for (const std::string_view entry : split(state.values[0], ',')) {
+    const std::string_view host = entry.substr(0, entry.find(':'));
+    if (host != "localhost" && host != "127.0.0.1" && host != own_name &&
+        host != own_name.substr(0, own_name.find('.')))
+      fail(errc::invalid_argument, "{} names \"{}\", but mpiexec starts ranks only on this host, {}",
+           state.option, host, own_name);
+    slots += host == entry ? 1 : whole_number(state.option, entry.substr(host.size() + 1), 1);
+  }
+  if (state.default_ranks == 0)
+    state.default_ranks = slots;
+}
+
+void ignore(reading& /*state*/) {}
+void show_help(reading& state);
+
+std::vector<option_rule> option_rules() {
+  return {
+      {{"n", "np", "c"},
+       {"N"},
+       [](reading& state) { state.app.ranks = whole_number(state.option, state.values[0], 1); },
+       "Start N ranks of this program. The default is one for each CPU."},
+      {{"ppn", "N", "npernode", "perhost"},
+       {"N"},
+       [](reading& state) { state.default_ranks = whole_number(state.option, state.values[0], 1); },
+       "Start N ranks of a program that has no -n."},
+      {{"x"},
+       {"NAME[=VALUE]"},
+       export_variable,
+       "Set a variable: before the first program for all, before a later one for that one."},
+      {{"env"},
+       {"NAME", "VALUE"},
+       [](reading& state) { assign(state.app.environment, state.values[0], state.values[1]); },
+       "Set a variable for this program. NAME=VALUE works too."},
+      {{"genv"},
+       {"NAME", "VALUE"},
+       [](reading& state) { assign(state.job.environment, state.values[0], state.values[1]); },
+       "Set a variable for all programs. NAME=VALUE works too."},
+      {{"wdir", "wd"},
+       {"FOLDER"},
+       [](reading& state) { state.app.folder = state.values[0]; },
+       "Run this program in FOLDER. The first program's is the default for the others."},
+      {{"bind-to"},
+       {"PART[:N]"},
+       [](reading& state) { parse_bind_to(state.values[0], state.job.binding); },
+       "Bind each rank to N parts: none (the default), hwthread, core, l1cache, l2cache,\n"
+       "      l3cache, numa or package (socket)."},
+      {{"map-by"},
+       {"[ppr:N:]PART[:PE=M]"},
+       [](reading& state) { parse_map_by(state.values[0], state.job.binding); },
+       "Deal ranks out to parts in turn, N at a time, and bind each to its part or to M cores."},
+      {{"tag-output", "prepend-rank", "l"},
+       {},
+       [](reading& state) { state.job.tag_output = true; },
+       "Start each line of output with [RANK]."},
+      {{"timeout"},
+       {"SECONDS"},
+       [](reading& state) {
+         state.job.timeout = std::chrono::seconds(whole_number(state.option, state.values[0], 0));
+       },
+       "End the job with status 124 after this long. The default is $MPIEXEC_TIMEOUT."},
+      {{"host", "hosts", "H"}, {"HOST[:N],..."}, check_hosts, "Accepted if it names this host."},
+      {{"oversubscribe", "allow-run-as-root", "use-hwthread-cpus", "genvall", "envall"},
+       {},
+       ignore,
+       "Accepted for other launchers' sake: mpiexec does this unasked."},
+      {{"launcher", "bootstrap", "iface", "genvlist", "envlist"},
+       {"VALUE"},
+       ignore,
+       "Accepted and ignored."},
+      {{"mca", "gmca", "prtemca", "pmixmca"}, {"KEY", "VALUE"}, ignore, "Accepted and ignored."},
+      {{"version", "V"},
+       {},
+       [](reading& state) { state.job.answer = "mpiexec (Missive) " MISSIVE_VERSION; },
+       "Print the version."},
+      {{"help", "h"}, {}, show_help, "Print this text."},
+  };
+}
+
+void show_help(reading& state) {
+  std::string& text = state.job.answer;
+  text = "Usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM ...]\n\n"
+         "Runs a job on this host, with Missive in place of the MPI that PROGRAM was built for.\n"
+         "Every option works with one dash or two.\n";
+  for (const option_rule& rule : option_rules()) {
+    for (const std::string_view name : rule.names)
+      text += format("{}{}{}", name == rule.names[0] ? "\n  " : ", ", name.size() > 4 ? "--" : "-",
+                     name);
+    for (const std::string_view value : rule.value_names)
+      text += format(" {}", value);
+    text += format("\n      {}", rule.help);
+  }
+}
+
+void take_values(const option_rule& rule, std::span<char*> words, reading& state) {
+  state.values.clear();
+  if (rule.value_names.empty())
+    return;
+  const std::string_view first = optarg;
+  const std::size_t equals = rule.value_names[0] == "NAME" ? first.find('=') : first.npos;
+  state.values.emplace_back(first.substr(0, equals));
+  if (equals != first.npos)
+    state.values.emplace_back(first.substr(equals + 1));
+  else if (rule.value_names.size() == 2 && std::cmp_less(optind, words.size()))
+    state.values.emplace_back(words[optind++]);
+  if (state.values.size() < rule.value_names.size())
+    fail(errc::invalid_argument, "{} needs two values; see mpiexec --help", state.option);
+}
+
+/// Applies the options that follow `words[0]`, and returns the words after them.
+std::span<char*> read_options(std::span<char*> words, reading& state) {
+  const std::vector<option_rule> rules = option_rules();
+  std::vector<option> table;
+  for (std::size_t index = 0; index < rules.size(); ++index)
+    for (const char* name : rules[index].names)
+      table.push_back({name, rules[index].value_names.empty() ? no_argument : required_argument,
+                       nullptr, static_cast<int>(index)});
+  table.emplace_back();
+
+  optind = 0;
+  while (state.job.answer.empty()) {
+    const int word = std::max(optind, 1);
+    int entry = 0;
+    // "+" stops at the program's name, and ":" leaves the error messages to us.
+    const int found = ::getopt_long_only(static_cast<int>(words.size()), words.data(), "+:",
+                                         table.data(), &entry);
+    if (found < 0)
+      break;
+    state.option = split(words[word], '=')[0];
+    if (found == ':')
+      fail(errc::invalid_argument, "{} needs a value; see mpiexec --help", state.option);
+    // getopt accepts abbreviations, but another launcher's -p must not pass for one of ours.
+    if (found == '?' || !state.option.ends_with(table[entry].name))
+      fail(errc::invalid_argument, "mpiexec has no option {}; see mpiexec --help", words[word]);
+    take_values(rules[found], words, state);
+    rules[found].apply(state);
+  }
+  return words.subspan(optind);
+}
+
+} // namespace
+
+job_options parse_options(std::span<char*> arguments) {
+  reading state;
+  if (const std::string_view limit = environment_text("MPIEXEC_TIMEOUT"); !limit.empty())
+    state.job.timeout = std::chrono::seconds(whole_number("MPIEXEC_TIMEOUT", limit, 0));
+
+  // The word before a program's options is mpiexec's own name, or a colon.
+  for (std::span<char*> words = arguments; !words.empty();) {
+    state.app = {};
+    words = read_options(words, state);
+    if (!state.job.answer.empty())
+      return state.job;
+    const auto colon = std::ranges::find(words, std::string_view(":"));
+    if (colon == words.begin())
+      fail(errc::invalid_argument, "mpiexec needs a program to run; see mpiexec --help");
+    state.app.command.assign(words.begin(), colon);
+    state.job.apps.push_back(state.app);
+    words = {colon, words.end()};
+  }
+
+  if (state.default_ranks == 0)
+    state.default_ranks = implied_ranks(state.job.binding, affinity_of(0));
+  if (state.default_ranks == 0)
+    state.default_ranks = state.job.apps.size() > 1 ? 1 : static_cast<int>(affinity_of(0).count());
+  for (app_options& app : state.job.apps) {
+    if (app.ranks == 0)
+      app.ranks = state.default_ranks;
+    if (app.folder.empty())
+      app.folder = state.job.apps[0].folder;
+  }
+  return state.job;
+}
+
+} // namespace missive

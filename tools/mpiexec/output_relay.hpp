@@ -1,0 +1,65 @@
+#pragma once
+
+#include "base/unique_fd.hpp"
+#include "tools/mpiexec/line_merger.hpp"
+
+#include <atomic>
+#include <deque>
+#include <thread>
+
+namespace missive {
+
+/// Copies the ranks' output to ours. It has a thread of its own, so that a slow reader holds back
+/// the ranks that print, and never the watch over the job.
+class output_relay {
+public:
+  explicit output_relay(bool tag_lines);
+  ~output_relay();
+  output_relay(const output_relay&) = delete;
+
+  /// Returns what `rank` should have as its `file`, standard output or error. Only before `start`.
+  [[nodiscard]] unique_fd connect(int rank, int file);
+
+  void start();
+
+  /// Says that the ranks have ended. A process that they left behind gets a moment to finish.
+  void finish() noexcept;
+
+  /// Readable once all output has been written.
+  [[nodiscard]] int done_descriptor() const noexcept { return done_.get(); }
+
+  /// The `errno` with which writing failed, or 0. Any thread may call it.
+  [[nodiscard]] int failure() const noexcept { return failure_; }
+
+  /// Waits for the thread, and leaves standard error at the start of a line if `more_follows`.
+  void join(bool more_follows);
+
+private:
+  struct stream {
+    unique_fd source;
+    line_merger* merger;
+    rank_text text;
+    /// How much more to read before giving up on the rest.
+    std::size_t allowance = std::string::npos;
+  };
+
+  void run();
+  void read_from(stream& rank_stream);
+  [[nodiscard]] moment pass_on_all();
+  void cut_off();
+
+  bool tag_lines_;
+  bool to_terminal_;
+  line_merger output_;
+  line_merger separate_errors_;
+  /// `output_` when both go to one place, where their lines must not mix either.
+  line_merger& errors_;
+  std::deque<stream> streams_;
+  std::string block_;
+  unique_fd finishing_;
+  unique_fd done_;
+  std::atomic<int> failure_ = 0;
+  std::thread thread_;
+};
+
+} // namespace missive

@@ -1,0 +1,50 @@
+#!/bin/bash
+# Runs the compiler with the flags that find Missive. The build fills in the names between at signs.
+set -eu
+
+self=$(readlink -f -- "$0")
+prefix=${self%/bin/*}
+read -ra compiler <<<"${MISSIVE_@variable@:-${MPICH_@variable@:-${OMPI_@variable@:-@default_compiler@}}}"
+compile_flags=("-I$prefix/include")
+link_flags=("-L$prefix/lib" -Xlinker -rpath -Xlinker "$prefix/lib" -lmpi)
+
+# Prints words for a shell to read back. CMake wants an option outside the quotes: -I"/a b".
+show() {
+  local word option words=()
+  for word in "$@"; do
+    if [[ -z $word || $word == *[^[:alnum:]_+=:,./@%-]* ]]; then
+      option=
+      [[ $word != -[IL]* ]] || option=${word:0:2}
+      word=$option\"$(printf '%sx' "${word#"$option"}" | sed 's/[\\"$`]/\\&/g')
+      word=${word%x}\"
+    fi
+    words+=("$word")
+  done
+  printf '%s\n' "${words[*]}"
+  exit
+}
+
+action='exec'
+links=yes
+arguments=()
+for argument in "$@"; do
+  case ${argument/#--showme/-showme} in
+    -show | -showme | -link[_-]info) action=show ;;
+    -compile[_-]info) action=show links= ;;
+    -showme:compile | -show-compile-info) show "${compile_flags[@]}" ;;
+    -showme:link | -show-link-info) show "${link_flags[@]}" ;;
+    -showme:command) show "${compiler[@]}" ;;
+    -showme:incdirs) show "$prefix/include" ;;
+    -showme:libdirs) show "$prefix/lib" ;;
+    -showme:libs) show mpi ;;
+    -showme:version) show Missive @PROJECT_VERSION@ ;;
+    -cc=* | -cxx=*) read -ra compiler <<<"${argument#*=}" ;;
+    -c | -S | -E | -M | -MM | -fsyntax-only) links='' arguments+=("$argument") ;;
+    *) arguments+=("$argument") ;;
+  esac
+done
+
+# Given a library and no source, the compiler would try to link instead of answering.
+[[ $action == show || ($* != '' && $* != -v) ]] || links=
+[[ $links ]] || link_flags=()
+"$action" "${compiler[@]}" "${compile_flags[@]}" "${arguments[@]}" "${link_flags[@]}"
