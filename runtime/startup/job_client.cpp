@@ -90,8 +90,8 @@ std::unique_ptr<job> join_mpiexec_job() {
   const std::string_view text = environment_text(job_variable);
   const auto id = parse_number<std::uint64_t>(text);
   if (!id)
-    fail(errc::invalid_argument, "{} is \"{}\", which is not a job's id: only mpiexec should set it",
-         job_variable, text);
+    fail(errc::invalid_argument,
+         "{} is \"{}\", which is not a job's id: only mpiexec should set it", job_variable, text);
   return std::make_unique<mpiexec_job>(*id, environment_count(rank_variable));
 }
 

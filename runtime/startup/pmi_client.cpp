@@ -41,13 +41,17 @@ void pmi_client::put(std::string_view key, std::string_view value) {
   ask(format("put kvsname={} key={} value={}", store_, key, value), "put_result");
 }
 
-void pmi_client::barrier() { ask("barrier_in", "barrier_out"); }
+void pmi_client::barrier() {
+  ask("barrier_in", "barrier_out");
+}
 
 std::string pmi_client::get(std::string_view key) {
   return ask(format("get kvsname={} key={}", store_, key), "get_result", "value");
 }
 
-void pmi_client::finalize() { ask("finalize", "finalize_ack"); }
+void pmi_client::finalize() {
+  ask("finalize", "finalize_ack");
+}
 
 void pmi_client::abort(int status) const noexcept {
   if (!send_line(format("cmd=abort exitcode={}", status)))
@@ -60,7 +64,8 @@ void pmi_client::abort(int status) const noexcept {
 bool pmi_client::send_line(std::string line) const noexcept {
   line += '\n';
   for (std::string_view rest = line; !rest.empty();) {
-    const ssize_t count = TEMP_FAILURE_RETRY(::send(socket_, rest.data(), rest.size(), MSG_NOSIGNAL));
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(::send(socket_, rest.data(), rest.size(), MSG_NOSIGNAL));
     if (count < 0)
       return false;
     rest.remove_prefix(static_cast<std::size_t>(count));

@@ -120,6 +120,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<job> join_pmi_job() { return std::make_unique<pmi_job>(); }
+std::unique_ptr<job> join_pmi_job() {
+  return std::make_unique<pmi_job>();
+}
 
 } // namespace missive

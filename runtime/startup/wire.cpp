@@ -34,7 +34,7 @@ struct packet {
 };
 
 /// Makes a socket and binds or connects it. The abstract name leaves no file behind.
-unique_fd open_socket(std::uint64_t job_id, port which, int flags, decltype(::bind)& attach) {
+unique_fd open_socket(std::uint64_t job_id, port which, int flags, decltype(::connect)& attach) {
   const std::string name =
       format("missive-{}-{}", job_id, which == port::service ? "service" : "lifeline");
   sockaddr_un address{};

@@ -12,7 +12,8 @@
 
 namespace missive::wire {
 
-/// `hello` and `refusal` keep their form in every version, so that any two can say that they differ.
+/// `hello` and `refusal` keep their form in every version, so that any two can say that they
+/// differ.
 enum class kind : std::uint8_t {
   /// Rank to server: `number` is the rank; the text is the version, a newline and the path.
   hello,

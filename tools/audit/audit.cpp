@@ -101,7 +101,9 @@ void refuse(const mpi_library& library, const char* path) {
 extern "C" {
 
 // Nothing here needs a later version of the interface, and every loader accepts the first.
-unsigned la_version(unsigned /*version*/) { return our_mpi.size() > 0 ? 1 : 0; }
+unsigned la_version(unsigned /*version*/) {
+  return our_mpi.size() > 0 ? 1 : 0;
+}
 
 char* la_objsearch(const char* name, std::uintptr_t* /*cookie*/, unsigned flag) {
   const mpi_library* library = flag == LA_SER_ORIG ? find_mpi(name) : nullptr;

@@ -7,7 +7,8 @@
 
 namespace missive::audit {
 
-inline long system_call(long number, long first, const void* second = nullptr, long third = 0, long fourth = 0) {
+inline long system_call(long number, long first, const void* second = nullptr, long third = 0,
+                        long fourth = 0) {
 #if defined(__x86_64__)
   register long r10 asm("r10") = fourth;
   asm volatile("syscall"

@@ -45,8 +45,9 @@ void restart(std::size_t reserve, const char* tunables, char** arguments, char**
   static text_buffer entry;
   static text_buffer program;
   entry.append(tunables_variable).append(tunables).append(":").append(tls_tunable).append(reserve);
-  const long length = system_call(SYS_readlinkat, 0, "/proc/self/exe",
-                                  reinterpret_cast<long>(program.data()), text_buffer::capacity - 1);
+  const long length =
+      system_call(SYS_readlinkat, 0, "/proc/self/exe", reinterpret_cast<long>(program.data()),
+                  text_buffer::capacity - 1);
   if (length <= 0 || entry.size() + 1 == text_buffer::capacity)
     return;
   for (char** variable = environment; *variable != nullptr; ++variable)

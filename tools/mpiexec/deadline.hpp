@@ -10,7 +10,9 @@ using moment = std::chrono::steady_clock::time_point;
 
 inline constexpr moment never = moment::max();
 
-[[nodiscard]] inline moment now() noexcept { return std::chrono::steady_clock::now(); }
+[[nodiscard]] inline moment now() noexcept {
+  return std::chrono::steady_clock::now();
+}
 
 /// The time-out that makes `poll` return at `deadline`.
 [[nodiscard]] inline int poll_timeout(moment deadline) noexcept {

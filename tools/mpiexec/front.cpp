@@ -20,11 +20,12 @@ sigset_t just(int signal) {
   return set;
 }
 
-/// SIGCHLD, and the signals to pass on. One that we were told to ignore, as by nohup, stays ignored.
+/// SIGCHLD, and the signals to pass on. One that we were told to ignore, as by nohup, stays
+/// ignored.
 sigset_t awaited_signals() {
   sigset_t set = just(SIGCHLD);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) {
-    struct sigaction action {};
+    struct sigaction action{};
     if (::sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
       ::sigaddset(&set, signal);
   }

@@ -27,7 +27,9 @@ void rank_text::append(std::string_view bytes) {
     show_partial_at = now() + prompt_delay;
 }
 
-bool rank_text::is_full() const noexcept { return pending.size() >= most_pending; }
+bool rank_text::is_full() const noexcept {
+  return pending.size() >= most_pending;
+}
 
 moment line_merger::pass_on(rank_text& text) {
   while (!text.pending.empty()) {

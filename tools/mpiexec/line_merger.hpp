@@ -24,8 +24,9 @@ struct rank_text {
   [[nodiscard]] bool is_full() const noexcept;
 };
 
-/// Merges ranks' text into one file in whole lines. An unfinished line that must be shown (a prompt,
-/// or one too long to hold) keeps the file to itself until it ends, or has done so for too long.
+/// Merges ranks' text into one file in whole lines. An unfinished line that must be shown (a
+/// prompt, or one too long to hold) keeps the file to itself until it ends, or has done so for too
+/// long.
 class line_merger {
 public:
   explicit line_merger(int file) noexcept : file_(file) {}

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 namespace missive {
 namespace {
@@ -33,8 +34,8 @@ struct option_rule {
 int whole_number(std::string_view source, std::string_view text, int least) {
   const int number = parse_number<int>(text).value_or(-1);
   if (number < least)
-    fail(errc::invalid_argument, "{} needs a whole number of at least {}, not \"{}\"", source, least,
-         text);
+    fail(errc::invalid_argument, "{} needs a whole number of at least {}, not \"{}\"", source,
+         least, text);
   return number;
 }
 
@@ -59,8 +60,9 @@ void check_hosts(reading& state) {
     const std::string_view host = entry.substr(0, entry.find(':'));
     if (host != "localhost" && host != "127.0.0.1" && host != own_name &&
         host != own_name.substr(0, own_name.find('.')))
-      fail(errc::invalid_argument, "{} names \"{}\", but mpiexec starts ranks only on this host, {}",
-           state.option, host, own_name);
+      fail(errc::invalid_argument,
+           "{} names \"{}\", but mpiexec starts ranks only on this host, {}", state.option, host,
+           own_name);
     slots += host == entry ? 1 : whole_number(state.option, entry.substr(host.size() + 1), 1);
   }
   if (state.default_ranks == 0)
@@ -178,8 +180,8 @@ std::span<char*> read_options(std::span<char*> words, reading& state) {
     const int word = std::max(optind, 1);
     int entry = 0;
     // "+" stops at the program's name, and ":" leaves the error messages to us.
-    const int found = ::getopt_long_only(static_cast<int>(words.size()), words.data(), "+:",
-                                         table.data(), &entry);
+    const int found = ::getopt_long_only(static_cast<int>(words.size()), words.data(),
+                                         "+:", table.data(), &entry);
     if (found < 0)
       break;
     state.option = split(words[word], '=')[0];

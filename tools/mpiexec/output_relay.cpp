@@ -49,8 +49,8 @@ channel open_terminal() {
 }
 
 bool outputs_share_a_file() {
-  struct stat output {};
-  struct stat errors {};
+  struct stat output{};
+  struct stat errors{};
   return ::fstat(STDOUT_FILENO, &output) == 0 && ::fstat(STDERR_FILENO, &errors) == 0 &&
          output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
 }
@@ -65,7 +65,9 @@ output_relay::output_relay(bool tag_lines)
     fail_with_errno("prepare to relay the ranks' output");
 }
 
-output_relay::~output_relay() { join(false); }
+output_relay::~output_relay() {
+  join(false);
+}
 
 unique_fd output_relay::connect(int rank, int file) {
   const bool is_output = file == STDOUT_FILENO;
@@ -78,9 +80,13 @@ unique_fd output_relay::connect(int rank, int file) {
   return std::move(ends.writer);
 }
 
-void output_relay::start() { thread_ = std::thread(&output_relay::run, this); }
+void output_relay::start() {
+  thread_ = std::thread(&output_relay::run, this);
+}
 
-void output_relay::finish() noexcept { ::eventfd_write(finishing_.get(), 1); }
+void output_relay::finish() noexcept {
+  ::eventfd_write(finishing_.get(), 1);
+}
 
 void output_relay::join(bool more_follows) {
   finish();

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <utility>
 
 namespace missive {
 namespace {
@@ -98,8 +99,8 @@ int implied_ranks(const placement& wanted, const cpu_mask& allowed) {
 }
 
 std::vector<cpu_mask> place_ranks(const placement& wanted, int ranks, const cpu_mask& allowed) {
-  const level unit = wanted.bind_to.value_or(
-      wanted.width > 1 ? std::min(level::core, wanted.map_by) : wanted.map_by);
+  const level unit = wanted.bind_to.value_or(wanted.width > 1 ? std::min(level::core, wanted.map_by)
+                                                              : wanted.map_by);
   if (unit == level::machine)
     return {};
   const topology machine;

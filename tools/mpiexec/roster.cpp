@@ -17,7 +17,9 @@ constexpr std::chrono::milliseconds wrapper_time{300};
 
 } // namespace
 
-void roster::add(pid_t process) { ranks_.push_back({process}); }
+void roster::add(pid_t process) {
+  ranks_.push_back({process});
+}
 
 void roster::record(const rank_event& event) {
   member& rank = ranks_.at(event.rank);

@@ -8,7 +8,8 @@
 #include <array>
 
 // Finds one of hwloc's functions, with the type that its header gives it.
-#define MISSIVE_HWLOC(name) reinterpret_cast<decltype(&hwloc_##name)>(find(library_, "hwloc_" #name))
+#define MISSIVE_HWLOC(name)                                                                        \
+  reinterpret_cast<decltype(&hwloc_##name)>(find(library_, "hwloc_" #name))
 
 namespace missive {
 namespace {
@@ -24,7 +25,9 @@ void* checked(void* loaded) {
   return loaded;
 }
 
-void* find(void* library, const char* name) { return checked(::dlsym(library, name)); }
+void* find(void* library, const char* name) {
+  return checked(::dlsym(library, name));
+}
 
 } // namespace
 
@@ -33,7 +36,9 @@ topology::topology() : library_(checked(::dlopen("libhwloc.so.15", RTLD_LAZY))) 
     fail_with_errno("read the machine's topology");
 }
 
-topology::~topology() { MISSIVE_HWLOC(topology_destroy)(topology_); }
+topology::~topology() {
+  MISSIVE_HWLOC(topology_destroy)(topology_);
+}
 
 std::vector<cpu_mask> topology::parts(level kind, const cpu_mask& allowed) const {
   const hwloc_obj_type_t type = object_types.at(static_cast<std::size_t>(kind));
