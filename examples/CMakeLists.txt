@@ -1,0 +1,11 @@
+if(NOT TARGET missive_mpi)
+  return()
+endif()
+
+add_executable(heat heat.cpp)
+target_link_libraries(heat PRIVATE missive_mpi)
+
+foreach(ranks IN ITEMS 1 4 7)
+  add_test(NAME programs.heat.${ranks} COMMAND mpiexec -n ${ranks} $<TARGET_FILE:heat>)
+  set_tests_properties(programs.heat.${ranks} PROPERTIES LABELS programs TIMEOUT 60)
+endforeach()

@@ -1,0 +1,70 @@
+"""MPI jobs in tight places, and what a rank costs."""
+
+import os
+import shutil
+
+from jobs import BUILD, MPI_PROBE, MPIEXEC, JobTest, Result, Word, main, run
+
+
+class Resources(JobTest):
+    def run_as_ordinary_user(self, descriptors: int, *words: Word) -> Result:
+        """Runs mpiexec from a copy, since another user may be unable to reach the build."""
+        for part in "bin", "lib":
+            shutil.copytree(BUILD / part, self.folder / part, symlinks=True)
+        shutil.copy(MPI_PROBE, self.folder)
+        self.folder.chmod(0o755)
+        nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+        return run(
+            *(nobody if os.geteuid() == 0 else []),
+            *("prlimit", f"--nofile={descriptors}", "bin/mpiexec", *words),
+            cwd=self.folder,
+            env={"LD_LIBRARY_PATH": str(self.folder / "lib")},
+        )
+
+    def test_a_blocked_rank_uses_under_2_percent_of_a_core(self) -> None:
+        shares = [float(line) for line in self.lines(run(MPIEXEC, "-n", 2, MPI_PROBE, "idle"))]
+        self.assertLess(max(shares), 0.02)
+
+    def test_a_rank_starts_in_under_10_mib(self) -> None:
+        for ranks in 2, 64:
+            sizes = [
+                int(line) for line in self.lines(run(MPIEXEC, "-n", ranks, MPI_PROBE, "memory"))
+            ]
+            self.assertLess(max(sizes), 10 * 1024)
+
+    def test_256_ranks(self) -> None:
+        result = run(MPIEXEC, "-n", 256, MPI_PROBE, "alltoall", 3)
+        self.assertEqual(self.lines(result), ["exchanged"] * 256)
+
+    def test_256_ranks_as_an_ordinary_user_with_1024_descriptors(self) -> None:
+        result = self.run_as_ordinary_user(1024, "-n", 256, "./mpi_probe", "alltoall", 3)
+        self.assertEqual(self.lines(result), ["exchanged"] * 256)
+
+    def test_too_few_descriptors(self) -> None:
+        result = self.run_as_ordinary_user(64, "-n", 32, "./mpi_probe")
+        self.assert_fails(result, 1, "32 ranks need 120 open files, but the hard limit is 64")
+
+    def test_16_ranks_with_a_tiny_dev_shm_and_no_network(self) -> None:
+        isolate = ("unshare", "--mount", "--net")
+        if run(*isolate, "true").returncode != 0:
+            self.skipTest("needs root, to make namespaces")
+        script = 'mount -t tmpfs -o size=1m none /dev/shm && "$@" && ls -A /dev/shm'
+        result = run(
+            *isolate, "sh", "-c", script, "sh", MPIEXEC, "-n", 16, MPI_PROBE, "alltoall", 50001
+        )
+        self.assertEqual(self.lines(result), ["exchanged"] * 16)
+
+    def test_large_messages_arrive_when_kernel_copies_are_denied(self) -> None:
+        deny = BUILD / "tests/launcher/without_kernel_copies"
+        trade = (MPI_PROBE, "trade", "5000001")
+        for ranks in (deny, *trade, ":", deny, *trade), (*trade, ":", deny, *trade):
+            result = run(MPIEXEC, *ranks)
+            self.assertEqual((self.lines(result), result.stderr), (["exchanged"] * 2, ""))
+
+    def test_ranks_blocked_in_mpi_end_with_the_one_that_fails(self) -> None:
+        self.assert_fails(run(MPIEXEC, "-n", 4, MPI_PROBE, "abort", 7), 7, "rank 3 aborted")
+        self.assert_fails(run(MPIEXEC, "-n", 4, MPI_PROBE, "exit", 0), 1, "rank 3 .*MPI_Finalize")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,61 @@
+"""Other people's programs, built for other MPIs, run unchanged and check their own data."""
+
+import re
+from pathlib import Path
+
+from jobs import BUILD, MPIEXEC, JobTest, Word, cached, main, run
+
+OSU = "peers/mvapich/libexec/osu-micro-benchmarks/mpi"
+FEW_ITERATIONS = ("-i", "2", "-x", "1")
+
+
+class Prebuilt(JobTest):
+    def run_on_missive(self, ranks: int, program: Path, *arguments: Word) -> str:
+        """Returns the output, once the loader's log shows that each rank ran our MPI and no other."""
+        log = ("-x", "LD_DEBUG=files", "-x", f"LD_DEBUG_OUTPUT={self.folder}/loader")
+        result = run(MPIEXEC, *log, "-n", ranks, program, *arguments, cwd=self.folder)
+        started = []
+        for file in self.folder.glob("loader.*"):
+            started += re.findall(r"calling init: (.*/libmpi[^/\n]*)\n", file.read_text())
+            file.unlink()
+        output = self.output(result)
+        self.assertEqual(started, [str(BUILD / "lib/libmpi.so.12")] * ranks)
+        return output
+
+    def check_osu(self, ranks: int, program: Path, largest: int) -> None:
+        with self.subTest(program.name):
+            output = self.run_on_missive(ranks, program, "-c", "-m", largest, *FEW_ITERATIONS)
+            rows = [line.split() for line in output.splitlines() if line[:1].isdigit()]
+            self.assertEqual(rows[-1][0], str(largest), output)
+            self.assertEqual({row[-1] for row in rows}, {"Pass"}, output)
+
+    def test_osu_point_to_point(self) -> None:
+        for name in "latency", "bw", "bibw", "latency_mp", "mbw_mr", "multi_lat":
+            self.check_osu(2, cached(f"{OSU}/pt2pt/osu_{name}"), 1 << 18)
+        for name in "latency", "bw", "bibw":
+            self.check_osu(2, cached(f"{OSU}/pt2pt/persistent/osu_{name}_persistent"), 1 << 18)
+
+    def test_osu_collectives(self) -> None:
+        programs = sorted(cached(f"{OSU}/collective").iterdir())
+        self.assertGreaterEqual(len(programs), 30)
+        for program in programs:
+            if "barrier" in program.name:
+                self.assertRegex(self.run_on_missive(3, program, *FEW_ITERATIONS), r"\d\.\d\d")
+            elif "neighbor" not in program.name:
+                self.check_osu(3, program, 1 << 18)
+
+    def test_imb_p2p(self) -> None:
+        program = cached("peers/intel/bin/IMB-P2P")
+        output = self.run_on_missive(4, program, "-iter", 5, "-msglog", "0:18", "-pause", 0)
+        for name in "PingPong", "PingPing", "Unirandom", "Birandom", "Corandom", "Stencil2D":
+            self.assertIn(f"# Benchmarking {name}", output)
+        self.assertIn("All processes entering MPI_Finalize", output)
+
+    def test_netpipe_integrity(self) -> None:
+        program = cached("debian/netpipe-mpich2/usr/bin/NPmpich2")
+        self.run_on_missive(2, program, "-i", "-n", 5, "-u", 1 << 21, "-o", "results")
+        self.assertGreater(len((self.folder / "results").read_text().splitlines()), 30)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+#include "runtime/startup/job_server.hpp"
+#include "runtime/startup/job_client.hpp"
+#include "tests/support/catch.hpp"
+
+namespace missive {
+namespace {
+
+job_plan two_apps() {
+  return {.app_numbers = {0, 1}, .crowded = true, .host_launcher = 7};
+}
+
+job_info join(job_server& server, int rank) {
+  const unique_fd socket = greet_server(server.id(), rank);
+  std::ignore = server.serve();
+  return await_welcome(socket.get(), server.id(), rank);
+}
+
+/// What the server answers to a first message.
+std::string refusal_of(wire::kind what, int rank, std::string_view text) {
+  job_server server(two_apps());
+  const unique_fd socket = wire::connect(server.id(), wire::port::service);
+  REQUIRE(wire::send(socket.get(), what, rank, text));
+  CHECK(server.serve().empty());
+  const wire::message answer = wire::receive(socket.get());
+  CHECK(answer.what == wire::kind::refusal);
+  CHECK_FALSE(answer.attachment);
+  CHECK(join(server, 0).size == 2);
+  return answer.text;
+}
+
+bool mentions(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+TEST_CASE("ranks share one empty memory that can grow but not shrink") {
+  job_server server(two_apps());
+  const job_info first = join(server, 0);
+  const job_info second = join(server, 1);
+  CHECK(second.app_number == 1);
+  CHECK(second.crowded);
+  CHECK(second.host_launcher == 7);
+  CHECK(::lseek(second.host_memory.get(), 0, SEEK_END) == 0);
+  CHECK(::ftruncate(first.host_memory.get(), 8192) == 0);
+  CHECK(::lseek(second.host_memory.get(), 0, SEEK_END) == 8192);
+  CHECK(::ftruncate(first.host_memory.get(), 4096) != 0);
+}
+
+TEST_CASE("another version is refused with both versions and paths") {
+  const std::string text = refusal_of(wire::kind::hello, 1, "0.0.1\n/opt/old/lib/libmissive.so");
+  CHECK(mentions(text, "0.0.1 from /opt/old/lib/libmissive.so"));
+  CHECK(mentions(text, std::string(wire::version) + " from " + wire::own_path()));
+}
+
+TEST_CASE("a bad first message is refused and leaves the job whole") {
+  const std::string greeting = std::string(wire::version) + "\n/";
+  CHECK(mentions(refusal_of(wire::kind::hello, 2, greeting), "has no rank 2"));
+  CHECK(mentions(refusal_of(wire::kind::hello, -1, greeting), "has no rank -1"));
+  CHECK(mentions(refusal_of(wire::kind::abort, 0, greeting), "did not understand"));
+  CHECK(mentions(refusal_of(wire::kind::hello, 0, ""), "did not understand"));
+}
+
+} // namespace
+} // namespace missive
