@@ -29,7 +29,7 @@ inline void store(request& receive, std::size_t offset, const std::byte* piece,
     how->kernel(receive.data.base + offset, how->message_is_left ? piece : operand,
                 how->message_is_left ? operand : piece, size / how->element_size);
   } else {
-    receive.data.unpack(offset, piece, size);
+    read_data(receive.data, offset, piece, size);
   }
 }
 
@@ -81,9 +81,9 @@ bool link::on_frame(const frame& incoming) {
   const auto token = static_cast<std::uint32_t>(header[0]);
   switch (static_cast<frame_kind>(incoming.kind)) {
   case frame_kind::announce:
-    return on_announce(to_envelope(header), incoming.payload);
+    return on_announce(incoming);
   case frame_kind::eager_piece:
-    return on_eager_piece(incoming);
+    return on_eager_piece(incoming.payload, incoming.size);
   case frame_kind::granted_piece:
     return on_granted_piece(incoming);
   case frame_kind::grant:
@@ -106,26 +106,27 @@ bool link::on_frame(const frame& incoming) {
   }
 }
 
-void link::on_announce(const envelope& label, const std::byte* payload) {
-  const auto terms = read_as<offer>(payload);
-  const std::byte* const memory = payload + sizeof terms;
-  if (request* const receive = home_.inbound.take_receive(label)) {
+void link::on_announce(const frame& incoming) {
+  const envelope label = to_envelope(*incoming.header);
+  const auto terms = read_as<offer>(incoming.payload);
+  const std::byte* const memory = incoming.payload + sizeof terms;
+  request* const receive = home_.inbound.take_receive(label);
+  arrival* held = nullptr;
+  if (receive != nullptr) {
     accept(*receive, label, terms.bytes);
-    if (!terms.is_eager)
-      fetch(*receive, terms, memory);
-    else if (terms.bytes == 0)
-      finish_eager(*receive, terms);
-    else
-      eager_ = {terms, 0, receive, nullptr};
-    return;
+  } else {
+    const std::size_t memory_bytes = terms.is_exposed ? sizeof(remote_memory) : 0;
+    held = &arrival::make(label, *this, terms, terms.is_eager ? terms.bytes : memory_bytes);
+    std::memcpy(held->body(), memory, memory_bytes);
+    home_.inbound.hold(*held);
   }
-  const std::size_t memory_bytes = terms.is_exposed ? sizeof(remote_memory) : 0;
-  arrival& message =
-      arrival::make(label, *this, terms, terms.is_eager ? terms.bytes : memory_bytes);
-  std::memcpy(message.body(), memory, memory_bytes);
-  home_.inbound.hold(message);
-  if (terms.is_eager && terms.bytes != 0)
-    eager_ = {terms, 0, nullptr, &message};
+  if (terms.is_eager) {
+    eager_ = {terms, 0, receive, held};
+    const std::size_t offset = first_piece_offset(terms);
+    on_eager_piece(incoming.payload + offset, incoming.size - offset);
+  } else if (receive != nullptr) {
+    fetch(*receive, terms, memory);
+  }
 }
 
 void link::receive_held(request& receive, arrival::owner message) {
@@ -143,14 +144,14 @@ void link::receive_held(request& receive, arrival::owner message) {
   }
 }
 
-void link::on_eager_piece(const frame& piece) {
-  if (piece.size > eager_.terms.bytes - eager_.moved || piece.size == 0)
+void link::on_eager_piece(const std::byte* piece, std::size_t size) {
+  if (size > eager_.terms.bytes - eager_.moved)
     fail_unexpected_frame();
   if (eager_.receive != nullptr)
-    store(*eager_.receive, eager_.moved, piece.payload, piece.size);
-  else
-    std::memcpy(eager_.held->body() + eager_.moved, piece.payload, piece.size);
-  eager_.moved += piece.size;
+    store(*eager_.receive, eager_.moved, piece, size);
+  else if (eager_.held != nullptr)
+    std::memcpy(eager_.held->body() + eager_.moved, piece, size);
+  eager_.moved += size;
   if (eager_.moved == eager_.terms.bytes) {
     eager_.held = nullptr;
     if (request* const receive = std::exchange(eager_.receive, nullptr))

@@ -33,8 +33,8 @@ private:
 
   void on_other_frame(const frame& incoming);
   void hold_whole(const frame& incoming);
-  void on_announce(const envelope& label, const std::byte* payload);
-  void on_eager_piece(const frame& piece);
+  void on_announce(const frame& incoming);
+  void on_eager_piece(const std::byte* piece, std::size_t size);
   void on_granted_piece(const frame& piece);
   void on_helped(bool failed);
   void on_retract(const envelope& label, std::uint32_t token);

@@ -146,7 +146,9 @@ bool outbox::write_announcement(request& send) {
   terms.wants_answer = !terms.is_eager || send.mode == send_mode::synchronous;
   terms.is_exposed = may_expose && !terms.is_eager;
 
-  const std::size_t size = sizeof terms + (terms.is_exposed ? sizeof memory : 0);
+  const std::size_t size =
+      terms.is_eager ? std::min(first_piece_offset(terms) + bytes, piece_size(bytes))
+                     : sizeof terms + (terms.is_exposed ? sizeof memory : 0);
   std::byte* const payload = wire_.reserve(size);
   if (payload == nullptr)
     return false;
@@ -155,6 +157,10 @@ bool outbox::write_announcement(request& send) {
   std::memcpy(payload, &terms, sizeof terms);
   if (terms.is_exposed)
     std::memcpy(payload + sizeof terms, &memory, sizeof memory);
+  if (terms.is_eager) {
+    send.moved = size - first_piece_offset(terms);
+    write_data(send.data, 0, payload + first_piece_offset(terms), send.moved);
+  }
   commit(frame_kind::announce, size, to_header(send.label));
 
   if (terms.wants_answer)
@@ -165,14 +171,18 @@ bool outbox::write_announcement(request& send) {
   return true;
 }
 
+std::size_t outbox::piece_size(std::size_t bytes) const noexcept {
+  return std::min(thresholds::piece(bytes), wire_.max_payload);
+}
+
 bool outbox::write_pieces(request& send, frame_kind kind) noexcept {
-  const std::size_t piece = std::min(thresholds::piece(send.data.bytes), wire_.max_payload);
+  const std::size_t piece = piece_size(send.data.bytes);
   while (send.moved < send.data.bytes) {
     const std::size_t size = std::min(piece, send.data.bytes - send.moved);
     std::byte* const payload = wire_.reserve(size);
     if (payload == nullptr)
       return false;
-    send.data.pack(send.moved, payload, size);
+    write_data(send.data, send.moved, payload, size);
     commit(kind, size, {});
     send.moved += size;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/intrusive_queue.hpp"
+#include "runtime/protocols/frame_data.hpp"
 #include "runtime/protocols/frames.hpp"
 #include "runtime/protocols/link_home.hpp"
 #include "runtime/protocols/token_table.hpp"
@@ -58,7 +59,7 @@ private:
     std::byte* const payload = wire_.reserve(data.bytes);
     if (payload == nullptr) [[unlikely]]
       return false;
-    data.pack(0, payload, data.bytes);
+    write_data(data, 0, payload, data.bytes);
     wire_.commit(static_cast<std::uint8_t>(frame_kind::whole), data.bytes, to_header(label));
     credit_ -= credit_cost(data.bytes);
     return true;
@@ -69,6 +70,7 @@ private:
   [[nodiscard]] bool write_step(const step& next) noexcept;
   [[nodiscard]] bool write_message(request& send);
   [[nodiscard]] bool write_announcement(request& send);
+  [[nodiscard]] std::size_t piece_size(std::size_t bytes) const noexcept;
   [[nodiscard]] bool write_pieces(request& send, frame_kind kind) noexcept;
   void commit(frame_kind kind, std::size_t size, frame_header header) noexcept;
   void settle(request& send);

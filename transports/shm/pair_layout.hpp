@@ -3,6 +3,7 @@
 #include "base/fence.hpp"
 #include "transports/transport.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
@@ -10,7 +11,11 @@
 #include <cstdint>
 
 // The block that two ranks share for one shard: a `pair_control`, each direction's ring of cells,
-// then each direction's ring of bytes. All zeros is its first state.
+// the shuttles, then each direction's ring of bytes. All zeros is its first state.
+//
+// A shuttle is a buffer that belongs to whoever last received it. The lines that a rank has just
+// read are in its cache, so it fills them for its answer without asking the other core for each.
+// Traffic in one direction runs out of shuttles and uses the byte ring.
 
 namespace missive::shm {
 
@@ -21,38 +26,46 @@ inline constexpr std::size_t line_bytes = 64;
 inline constexpr std::uint8_t express_sent = 1;
 inline constexpr std::uint8_t express_received = 2;
 
-/// The word that publishes a cell.
-struct alignas(8) cell_label {
-  /// The cell's position plus one. It never sits where a payload does, so stale bytes can't pass
-  /// for a frame and nobody has to clear anything.
-  std::uint16_t stamp;
-  std::uint8_t kind;
-  std::uint8_t express_counts;
+inline constexpr std::uint32_t shuttle_count = 16;
+
+/// Stands in for a payload that lies in a shuttle or in the byte ring.
+struct payload_place {
+  static constexpr std::uint32_t in_byte_ring = shuttle_count;
+
   std::uint32_t size;
+  std::uint32_t shuttle;
+  /// In the byte ring.
+  std::uint32_t position;
 };
 
-/// One frame. A payload that doesn't fit lies in the byte ring, at the position that this holds.
-struct alignas(line_bytes) cell {
-  std::atomic<cell_label> label;
-  frame_header header;
-  std::array<std::byte, 40> payload;
-};
+/// In a label, instead of a size: the payload is a `payload_place`.
+inline constexpr std::uint8_t elsewhere = 63;
 
-struct alignas(4) express_label {
-  /// How many cells were sent before this frame, modulo 2^16.
-  std::uint16_t cells_before;
+/// The word that publishes a frame.
+struct alignas(4) frame_label {
+  /// How many cells were sent before this frame, plus one, modulo 2^16. It never sits where a
+  /// payload does, so stale bytes can't pass for a frame and nobody has to clear anything.
+  std::uint16_t stamp;
   std::uint8_t kind;
   std::uint8_t size : 6;
   std::uint8_t express_counts : 2;
 };
 
+/// A frame in `Bytes` bytes.
+template <std::size_t Bytes>
+struct alignas(Bytes) frame_slot {
+  static constexpr std::size_t capacity = Bytes - sizeof(frame_header) - sizeof(frame_label);
+
+  frame_header header;
+  std::array<std::byte, capacity> payload;
+  std::atomic<frame_label> label;
+};
+
+using cell = frame_slot<line_bytes>;
+
 /// One direction's half of a line that both share. The rank that has just read a message holds
 /// the line that it writes its answer to, which saves a third of the time of a hop.
-struct express_slot {
-  frame_header header;
-  std::array<std::byte, 12> payload;
-  std::atomic<express_label> label;
-};
+using express_slot = frame_slot<line_bytes / 2>;
 
 /// How much of a direction's two rings has been written, or read. Both wrap around.
 struct alignas(8) ring_position {
@@ -75,7 +88,7 @@ struct pair_control {
 };
 
 static_assert(sizeof(cell) == line_bytes && 2 * sizeof(express_slot) == line_bytes);
-static_assert(std::atomic<cell_label>::is_always_lock_free);
+static_assert(sizeof(payload_place) <= express_slot::capacity && cell::capacity < elsewhere);
 
 /// The sizes of a pair's rings, which follow from one power of two.
 struct pair_geometry {
@@ -89,8 +102,12 @@ struct pair_geometry {
   [[nodiscard]] std::size_t cells_offset(unsigned direction) const noexcept {
     return sizeof(pair_control) + std::size_t{direction} * cells() * sizeof(cell);
   }
+  [[nodiscard]] std::uint32_t shuttle_bytes() const noexcept {
+    return std::clamp<std::uint32_t>(ring_bytes / shuttle_count, line_bytes, 16 << 10);
+  }
+  [[nodiscard]] std::size_t shuttles_offset() const noexcept { return cells_offset(2); }
   [[nodiscard]] std::size_t bytes_offset(unsigned direction) const noexcept {
-    return cells_offset(2) + std::size_t{direction} * ring_bytes;
+    return shuttles_offset() + std::size_t{shuttle_count} * shuttle_bytes() + std::size_t{direction} * ring_bytes;
   }
   [[nodiscard]] std::size_t block_bytes() const noexcept { return bytes_offset(2); }
 };

@@ -7,7 +7,7 @@
 namespace missive::shm {
 namespace {
 
-constexpr std::size_t cell_capacity = sizeof(cell::payload);
+const int k_ahead = getenv("K_AHEAD")?atoi(getenv("K_AHEAD")):0, k_read = getenv("K_READ")?atoi(getenv("K_READ")):0;
 
 /// Maps the pair's block, which whichever rank comes first reserves and gives its geometry.
 /// An entry holds the block's offset, with the logarithm of the ring size in its low bits.
@@ -24,6 +24,10 @@ mapping open_block(const channel_home& home, peer_id peer, pair_geometry& geomet
   }
   geometry.ring_bytes = 1U << (published & logarithm_bits);
   return home.shared.attach({published & ~logarithm_bits, geometry.block_bytes()});
+}
+
+std::uint32_t end_of(const payload_place& place) noexcept {
+  return static_cast<std::uint32_t>(place.position + round_up(place.size, line_bytes));
 }
 
 } // namespace
@@ -50,21 +54,19 @@ shm_channel::shm_channel(const channel_home& home, peer_id peer)
   cells_in_ = reinterpret_cast<cell*>(block_.data() + geometry.cells_offset(in));
   bytes_out_ = block_.data() + geometry.bytes_offset(out);
   bytes_in_ = block_.data() + geometry.bytes_offset(in);
+  shuttles_ = block_.data() + geometry.shuttles_offset();
+  shuttle_bytes_ = geometry.shuttle_bytes();
+  for (; shuttles_held_ < shuttle_count / 2; ++shuttles_held_)
+    held_[shuttles_held_] = static_cast<std::uint8_t>(2 * shuttles_held_ + out);
   if (peer != home.self) {
-    express_limit_ = express_limit_when_free_ = sizeof(express_slot::payload) + 1;
+    express_limit_ = express_limit_when_free_ = express_slot::capacity + 1;
     outgoing_word = &out_->word;
     incoming_word = &in_->word;
   }
 }
 
-/// The position in the byte ring for a payload, which is never split at the ring's end.
-inline std::uint32_t shm_channel::place(std::size_t size) const noexcept {
-  const std::uint32_t left = ring_bytes_ - (written_.bytes & (ring_bytes_ - 1));
-  return size <= left ? written_.bytes : written_.bytes + left;
-}
-
 inline bool shm_channel::has_room(std::uint32_t bytes_end) const noexcept {
-  return written_.cells - freed_.cells <= cell_mask_ && bytes_end - freed_.bytes <= ring_bytes_;
+  return has_cell() && bytes_end - freed_.bytes <= ring_bytes_;
 }
 
 [[gnu::noinline]] bool shm_channel::find_room(std::uint32_t bytes_end) noexcept {
@@ -75,44 +77,73 @@ inline bool shm_channel::has_room(std::uint32_t bytes_end) const noexcept {
   return !was_full_;
 }
 
-std::byte* shm_channel::reserve(std::size_t size) noexcept {
-  if (goes_express(size))
-    return express_out_->payload.data();
-  if (size <= cell_capacity) {
-    if (!has_room(written_.bytes) && !find_room(written_.bytes)) [[unlikely]]
-      return nullptr;
-    return cells_out_[written_.cells & cell_mask_].payload.data();
-  }
-  const std::uint32_t start = place(size);
-  const auto end = static_cast<std::uint32_t>(start + size);
-  if (!has_room(end) && !find_room(end)) [[unlikely]]
-    return nullptr;
-  return bytes_out_ + (start & (ring_bytes_ - 1));
+/// Where the next frame's own `size` bytes go.
+inline std::byte* shm_channel::slot_payload(std::size_t size) const noexcept {
+  return size < express_limit_ ? express_out_->payload.data()
+                               : cells_out_[written_.cells & cell_mask_].payload.data();
 }
 
-void shm_channel::commit(std::uint8_t kind, std::size_t size, frame_header header) noexcept {
-  if (goes_express(size)) {
+std::byte* shm_channel::reserve(std::size_t size) noexcept {
+  if (size > cell::capacity)
+    return reserve_elsewhere(size);
+  if (!has_cell() && !find_room(written_.bytes)) [[unlikely]]
+    return nullptr;
+  return slot_payload(size);
+}
+
+[[gnu::noinline]] std::byte* shm_channel::reserve_elsewhere(std::size_t size) noexcept {
+  reserved_ = {static_cast<std::uint32_t>(size), payload_place::in_byte_ring, written_.bytes};
+  if (size <= shuttle_bytes_ && shuttles_held_ > 0) {
+    if (!has_cell() && !find_room(written_.bytes))
+      return nullptr;
+    reserved_.shuttle = held_[shuttles_held_ - 1];
+    return shuttles_ + std::size_t{reserved_.shuttle} * shuttle_bytes_;
+  }
+  // A payload is never split at the ring's end.
+  if (const std::uint32_t left = ring_bytes_ - (written_.bytes & (ring_bytes_ - 1)); size > left)
+    reserved_.position += left;
+  const std::uint32_t end = reserved_.position + reserved_.size;
+  if (!has_room(end) && !find_room(end))
+    return nullptr;
+  return bytes_out_ + (reserved_.position & (ring_bytes_ - 1));
+}
+
+inline void shm_channel::publish(std::uint8_t kind, std::size_t size, std::uint8_t labelled_size,
+                                 frame_header header) noexcept {
+  const auto write = [&](auto& slot) {
+    slot.header = header;
+    slot.label.store({stamp(written_.cells), kind, labelled_size, express_counts_},
+                     std::memory_order_release);
+  };
+  if (size < express_limit_) {
     express_limit_ = 0;
     express_counts_ ^= express_sent;
-    express_out_->header = header;
-    express_out_->label.store({static_cast<std::uint16_t>(written_.cells), kind,
-                               static_cast<std::uint8_t>(size), express_counts_},
-                              std::memory_order_release);
+    write(*express_out_);
   } else {
-    cell& target = cells_out_[written_.cells & cell_mask_];
-    if (size > cell_capacity) {
-      const std::uint32_t start = place(size);
-      std::memcpy(target.payload.data(), &start, sizeof start);
-      written_.bytes = static_cast<std::uint32_t>(start + round_up(size, line_bytes));
-    }
-    target.header = header;
-    target.label.store(
-        {stamp(written_.cells++), kind, express_counts_, static_cast<std::uint32_t>(size)},
-        std::memory_order_release);
+    write(cells_out_[written_.cells & cell_mask_]);
+    ++written_.cells;
+    if (k_ahead) asm volatile("prefetchw %0" :: "m"(cells_out_[(written_.cells + k_ahead) & cell_mask_]));
   }
   light_fence();
   if (!out_->polled.load(std::memory_order_relaxed)) [[unlikely]]
     call_peer();
+}
+
+void shm_channel::commit(std::uint8_t kind, std::size_t size, frame_header header) noexcept {
+  if (size > cell::capacity)
+    commit_elsewhere(kind, header);
+  else
+    publish(kind, size, static_cast<std::uint8_t>(size), header);
+}
+
+[[gnu::noinline]] void shm_channel::commit_elsewhere(std::uint8_t kind,
+                                                     frame_header header) noexcept {
+  if (reserved_.shuttle == payload_place::in_byte_ring)
+    written_.bytes = end_of(reserved_);
+  else
+    --shuttles_held_;
+  std::memcpy(slot_payload(sizeof reserved_), &reserved_, sizeof reserved_);
+  publish(kind, sizeof reserved_, elsewhere, header);
 }
 
 [[gnu::noinline]] void shm_channel::call_peer() noexcept {
@@ -126,52 +157,53 @@ inline void shm_channel::note_receipt(std::uint8_t peer_counts) noexcept {
     express_limit_ = express_limit_when_free_;
 }
 
-inline bool shm_channel::deliver_express(express_label label) {
+inline bool shm_channel::deliver_frame(frame_label label, const frame_header& header,
+                                       const std::byte* payload) {
   note_receipt(label.express_counts);
-  const bool more = sink->on_frame(
-      {&express_in_->header, express_in_->payload.data(), label.size, label.kind});
-  // Only now, or an answer sent by the sink would free the slot while it is being read.
-  express_counts_ ^= express_received;
-  return more;
+  const frame incoming{&header, payload, label.size, label.kind};
+  return label.size == elsewhere ? deliver_from_elsewhere(incoming) : sink->on_frame(incoming);
 }
 
-inline bool shm_channel::deliver_cell(cell_label label) {
-  note_receipt(label.express_counts);
-  const cell& source = next_cell();
-  const std::byte* payload = source.payload.data();
-  const bool in_byte_ring = label.size > cell_capacity;
-  std::uint32_t bytes_end = read_.bytes;
+[[gnu::noinline]] bool shm_channel::deliver_from_elsewhere(frame incoming) {
+  payload_place place{};
+  std::memcpy(&place, incoming.payload, sizeof place);
+  const bool in_byte_ring = place.shuttle == payload_place::in_byte_ring;
+  incoming.size = place.size;
+  incoming.payload = in_byte_ring ? bytes_in_ + (place.position & (ring_bytes_ - 1))
+                                  : shuttles_ + std::size_t{place.shuttle} * shuttle_bytes_;
+  const bool more = sink->on_frame(incoming);
   if (in_byte_ring) {
-    std::uint32_t start = 0;
-    std::memcpy(&start, payload, sizeof start);
-    payload = bytes_in_ + (start & (ring_bytes_ - 1));
-    bytes_end = static_cast<std::uint32_t>(start + round_up(label.size, line_bytes));
-  }
-  const bool more = sink->on_frame({&source.header, payload, label.size, label.kind});
-  read_ = {read_.cells + 1, bytes_end};
-  // Cells go back a quarter of the ring at a time, so that a full ring's two ends don't fight.
-  if (in_byte_ring || (read_.cells & (cell_mask_ >> 2)) == 0)
+    read_.bytes = end_of(place);
     release_room();
+  } else {
+    held_[shuttles_held_++] = static_cast<std::uint8_t>(place.shuttle);
+  }
   return more;
 }
 
 bool shm_channel::deliver() {
+  bool more = true;
   // One lap at most, so that a flood starves no other channel.
-  for (std::uint32_t budget = cell_mask_ + 1; budget > 0; --budget) {
+  for (std::uint32_t budget = cell_mask_ + 1; more && budget > 0; --budget) {
     // In this order: a cell that was sent after an express frame never shows without it.
-    const cell_label next = next_cell().label.load(std::memory_order_acquire);
-    const express_label express = express_in_->label.load(std::memory_order_acquire);
-    if (is_new(express.express_counts) &&
-        express.cells_before == static_cast<std::uint16_t>(read_.cells)) {
-      if (!deliver_express(express))
-        return false;
-    } else if (next.stamp != stamp(read_.cells)) {
+    const cell& next = next_cell();
+    const frame_label in_cell = next.label.load(std::memory_order_acquire);
+    const frame_label express = express_in_->label.load(std::memory_order_acquire);
+    if (is_new(express.express_counts) && express.stamp == stamp(read_.cells)) {
+      more = deliver_frame(express, express_in_->header, express_in_->payload.data());
+      // Only now, or an answer sent by the sink would free the slot while it is being read.
+      express_counts_ ^= express_received;
+    } else if (in_cell.stamp == stamp(read_.cells)) {
+      if (k_read) __builtin_prefetch(&cells_in_[(read_.cells + k_read) & cell_mask_]);
+      more = deliver_frame(in_cell, next.header, next.payload.data());
+      // Cells go back a quarter of the ring at a time, so that a full ring's ends don't fight.
+      if ((++read_.cells & (cell_mask_ >> 2)) == 0)
+        release_room();
+    } else {
       break;
-    } else if (!deliver_cell(next)) {
-      return false;
     }
   }
-  return true;
+  return more;
 }
 
 void shm_channel::release_room() noexcept {

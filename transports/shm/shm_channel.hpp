@@ -77,14 +77,16 @@ private:
     return ((peer_counts ^ (express_counts_ >> 1)) & express_sent) != 0;
   }
   void note_receipt(std::uint8_t peer_counts) noexcept;
-  [[nodiscard]] bool goes_express(std::size_t size) const noexcept {
-    return size < express_limit_;
-  }
-  [[nodiscard]] std::uint32_t place(std::size_t size) const noexcept;
+  [[nodiscard]] bool has_cell() const noexcept { return written_.cells - freed_.cells <= cell_mask_; }
   [[nodiscard]] bool has_room(std::uint32_t bytes_end) const noexcept;
   [[nodiscard]] bool find_room(std::uint32_t bytes_end) noexcept;
-  bool deliver_express(express_label label);
-  bool deliver_cell(cell_label label);
+  [[nodiscard]] std::byte* reserve_elsewhere(std::size_t size) noexcept;
+  void commit_elsewhere(std::uint8_t kind, frame_header header) noexcept;
+  [[nodiscard]] std::byte* slot_payload(std::size_t size) const noexcept;
+  void publish(std::uint8_t kind, std::size_t size, std::uint8_t labelled_size,
+               frame_header header) noexcept;
+  bool deliver_frame(frame_label label, const frame_header& header, const std::byte* payload);
+  bool deliver_from_elsewhere(frame incoming);
   void release_room() noexcept;
   void call_peer() noexcept;
 
@@ -108,6 +110,14 @@ private:
   const std::byte* bytes_in_ = nullptr;
   direction_control* out_ = nullptr;
   direction_control* in_ = nullptr;
+
+  std::byte* shuttles_ = nullptr;
+  std::uint32_t shuttle_bytes_ = 0;
+  /// The shuttles that this end holds, the one received last on top.
+  std::uint32_t shuttles_held_ = 0;
+  std::array<std::uint8_t, shuttle_count> held_{};
+  /// Of the frame between `reserve` and `commit`.
+  payload_place reserved_{};
 
   const channel_home& home_;
   doorbell& peer_bell_;

@@ -13,7 +13,7 @@ std::uint32_t choose_ring_bytes(unsigned ranks, const settings& tuning) {
   constexpr std::uint32_t budget = 4U << 20;
   const auto bytes = tuning.channel_bytes != 0
                          ? static_cast<std::uint32_t>(tuning.channel_bytes)
-                         : std::clamp<std::uint32_t>(budget / ranks, 16U << 10, 256U << 10);
+                         : std::clamp<std::uint32_t>(budget / ranks, 16U << 10, 512U << 10);
   return std::bit_floor(std::max(bytes, pair_geometry::smallest));
 }
 
