@@ -18,6 +18,8 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 
 add_compile_options(-Wall -Wextra -Wshadow -fno-plt -fno-semantic-interposition)
+# Merging neighbouring fields into vector loads stalls them behind stores to shared memory.
+add_compile_options(-fno-tree-slp-vectorize)
 if(MISSIVE_SANITIZE)
   add_compile_options(-fsanitize=${MISSIVE_SANITIZE} -g1 $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
   add_link_options(-fsanitize=${MISSIVE_SANITIZE})

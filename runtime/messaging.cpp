@@ -8,11 +8,21 @@ namespace {
 
 using phase = request::phase;
 
-void prepare_receive(request& promise, unsigned shard_index, const buffer& data,
-                     const combiner* combine) noexcept {
-  promise.begin(shard_index, phase::posted);
-  promise.hold(data);
-  promise.combine = combine;
+/// As the owner.
+void receive_held(request& promise, shard& home, arrival::owner message) {
+  link& from = *message->from;
+  from.receive_held(promise, std::move(message));
+  home.tell_sleepers();
+}
+
+[[gnu::noinline]] void match_or_post(request& promise, shard& home) {
+  home.owner().run([&] {
+    mailbox& inbound = home.inbound();
+    if (arrival* const found = inbound.find_arrival(promise.label))
+      receive_held(promise, home, inbound.take(*found));
+    else
+      inbound.post(promise);
+  });
 }
 
 /// As the owner.
@@ -27,9 +37,18 @@ std::optional<probed_message> look_for(const selector& from, probe_mode mode) {
 
 } // namespace
 
-bool try_send(const recipient& to, const buffer& data) {
+bool detail::try_send_run(shard& home, peer_id peer, envelope label, std::byte* data,
+                          std::size_t bytes) {
+  if (const ownership::bias owned(home.owner()); owned) [[likely]]
+    if (link* const route = home.find_link(peer)) [[likely]]
+      return route->out().try_send(label, {data, bytes, nullptr});
+  return try_send(home, peer, label, {data, bytes, nullptr});
+}
+
+[[gnu::noinline]] bool detail::try_send(shard& home, peer_id peer, envelope label,
+                                        const buffer& data) {
   bool sent = false;
-  to.home->owner().run([&] { sent = to.home->link_to(to.peer).out().try_send(to.label, data); });
+  home.owner().run([&] { sent = home.link_to(peer).out().try_send(label, data); });
   return sent;
 }
 
@@ -49,30 +68,21 @@ void start_send(request& promise, const recipient& to, const buffer& data, send_
   });
 }
 
-void start_receive(request& promise, const selector& from, const buffer& data,
-                   const combiner* combine) {
-  shard& home = *from.home;
-  prepare_receive(promise, home.index(), data, combine);
-  promise.label = from.label;
-  home.owner().run([&home, &promise] {
-    mailbox& inbound = home.inbound();
-    if (arrival* const found = inbound.find_arrival(promise.label)) {
-      found->from->receive_held(promise, inbound.take(*found));
-      home.tell_sleepers();
-    } else {
-      inbound.post(promise);
-    }
-  });
+void detail::post_receive(request& promise, shard& home, envelope label) {
+  promise.begin(home.index(), phase::posted);
+  promise.label = label;
+  if (const ownership::bias owned(home.owner()); owned && home.inbound().can_post_at_once())
+    [[likely]]
+    return home.inbound().post(promise);
+  match_or_post(promise, home);
 }
 
 void start_receive(request& promise, arrival& claimed, const buffer& data) {
-  link& from = *claimed.from;
-  shard& home = from.home_shard();
-  prepare_receive(promise, home.index(), data, nullptr);
-  home.owner().run([&] {
-    from.receive_held(promise, arrival::owner(&claimed));
-    home.tell_sleepers();
-  });
+  shard& home = claimed.from->home_shard();
+  promise.begin(home.index());
+  promise.hold(data);
+  promise.combine = nullptr;
+  home.owner().run([&] { receive_held(promise, home, arrival::owner(&claimed)); });
 }
 
 void cancel(rank_actor& actor, request& promise) {

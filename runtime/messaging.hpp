@@ -25,16 +25,33 @@ struct recipient : selector {
   peer_id peer;
 };
 
+// The commonest commands take their arguments in registers. A structure would be written in
+// narrow stores and read in wide loads, which must wait for every earlier store to leave the core.
+namespace detail {
+[[nodiscard]] bool try_send_run(shard& home, peer_id peer, envelope label, std::byte* data,
+                                std::size_t bytes);
+[[nodiscard]] bool try_send(shard& home, peer_id peer, envelope label, const buffer& data);
+void post_receive(request& promise, shard& home, envelope label);
+} // namespace detail
+
 /// Sends a small message whole if that is possible right now, which needs no request.
-[[nodiscard]] bool try_send(const recipient& to, const buffer& data);
+[[nodiscard]] inline bool try_send(const recipient& to, const buffer& data) {
+  if (data.layout != nullptr) [[unlikely]]
+    return detail::try_send(*to.home, to.peer, to.label, buffer{data});
+  return detail::try_send_run(*to.home, to.peer, to.label, data.base, data.bytes);
+}
 
 void start_send(request& promise, const recipient& to, const buffer& data,
                 send_mode mode = send_mode::standard);
 
 /// A message longer than `data` fills it, and the request's outcome is `errc::truncated`.
 /// `combine`, if given, must last until the request is done.
-void start_receive(request& promise, const selector& from, const buffer& data,
-                   const combiner* combine = nullptr);
+inline void start_receive(request& promise, const selector& from, const buffer& data,
+                          const combiner* combine = nullptr) {
+  promise.hold(data);
+  promise.combine = combine;
+  detail::post_receive(promise, *from.home, from.label);
+}
 
 /// Withdraws a send or a receive unless it has been matched. The request finishes either way, and
 /// then says whether it was `cancelled`.

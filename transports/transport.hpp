@@ -1,10 +1,10 @@
 #pragma once
 
+#include "base/copy.hpp"
 #include "transports/address.hpp"
 #include "transports/doorbell.hpp"
 #include "transports/shared_heap.hpp"
 
-#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -16,20 +16,19 @@
 namespace missive {
 
 /// Travels with every frame, however the payload does.
-using frame_header = std::array<std::uint64_t, 2>;
+struct frame_header {
+  std::uint64_t first;
+  std::uint64_t second;
 
-/// A frame that has arrived. Its memory is the channel's, and valid until the sink returns.
-struct frame {
-  const frame_header* header;
-  const std::byte* payload;
-  std::uint32_t size;
-  std::uint8_t kind;
+  friend bool operator==(const frame_header&, const frame_header&) = default;
 };
 
 class frame_sink {
 public:
-  /// May send. Returns whether polling should go on; later frames are kept either way.
-  virtual bool on_frame(const frame& incoming) = 0;
+  /// The payload is valid until this returns. It may send. Returns whether polling should go on;
+  /// later frames are kept either way.
+  virtual bool on_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
+                        std::size_t size) = 0;
 
 protected:
   ~frame_sink() = default;
@@ -55,6 +54,12 @@ public:
   /// Sends the frame that was just reserved.
   virtual void commit(std::uint8_t kind, std::size_t size, frame_header header) noexcept = 0;
 
+  /// Both in one, for a payload that is ready in memory. Returns false if the channel is full.
+  [[nodiscard]] virtual bool try_send(std::uint8_t kind, frame_header header,
+                                      const std::byte* payload, std::size_t size) noexcept {
+    return reserve_and_commit(*this, kind, header, payload, size);
+  }
+
   /// Asks the peer to handle this channel soon, even if its program is computing.
   virtual void nudge() noexcept = 0;
 
@@ -74,6 +79,19 @@ public:
   /// The most that `reserve` may be asked for: a multiple of 64.
   std::size_t max_payload = 64;
   frame_sink* sink = nullptr;
+
+protected:
+  /// A transport that overrides `try_send` with this on its final class saves two indirect calls.
+  template <class Channel>
+  static bool reserve_and_commit(Channel& self, std::uint8_t kind, frame_header header,
+                                 const std::byte* payload, std::size_t size) noexcept {
+    std::byte* const place = self.reserve(size);
+    if (place == nullptr) [[unlikely]]
+      return false;
+    copy_bytes(place, payload, size);
+    self.commit(kind, size, header);
+    return true;
+  }
 };
 
 class channel_listener {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 
 namespace missive {
@@ -17,7 +19,14 @@ struct envelope {
   std::int32_t source;
   std::int32_t tag;
 
-  friend bool operator==(const envelope&, const envelope&) = default;
+  /// The source and the tag as the one word in which they travel and are compared.
+  [[nodiscard]] std::uint64_t source_and_tag() const noexcept {
+    return std::bit_cast<std::array<std::uint64_t, 2>>(*this)[1];
+  }
+
+  friend bool operator==(const envelope& one, const envelope& other) noexcept {
+    return one.context == other.context && one.source_and_tag() == other.source_and_tag();
+  }
 
   [[nodiscard]] bool has_wildcard() const noexcept { return (source | tag) < 0; }
 

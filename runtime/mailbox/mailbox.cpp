@@ -7,7 +7,7 @@ mailbox::~mailbox() {
     take(*oldest_).reset();
 }
 
-request* mailbox::take_receive_among_wildcards(const envelope& incoming) noexcept {
+request* mailbox::take_receive_among_wildcards(envelope incoming) noexcept {
   request* oldest = nullptr;
   for (const int source : {incoming.source, any_source}) {
     for (const int tag : {incoming.tag, any_tag}) {

@@ -17,6 +17,11 @@ public:
   mailbox& operator=(const mailbox&) = delete;
   ~mailbox();
 
+  /// Whether no message is held and `post` needn't allocate.
+  [[nodiscard]] bool can_post_at_once() const noexcept {
+    return oldest_ == nullptr && !posted_.is_full();
+  }
+
   void post(request& receive) {
     receive.posting_number = postings_++;
     posted_.add(receive);
@@ -24,7 +29,7 @@ public:
   }
 
   /// Removes and returns the oldest receive that accepts `incoming`, or null if there is none.
-  [[nodiscard]] request* take_receive(const envelope& incoming) noexcept {
+  [[nodiscard]] request* take_receive(envelope incoming) noexcept {
     return wildcards_ == 0 ? posted_.take(incoming) : take_receive_among_wildcards(incoming);
   }
 
@@ -52,7 +57,7 @@ public:
   }
 
 private:
-  [[nodiscard]] request* take_receive_among_wildcards(const envelope& incoming) noexcept;
+  [[nodiscard]] request* take_receive_among_wildcards(envelope incoming) noexcept;
   [[nodiscard]] arrival* search_arrivals(const envelope& pattern) noexcept;
 
   // Wildcard receives are hashed as they are written. A message then looks under its four

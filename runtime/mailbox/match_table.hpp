@@ -3,7 +3,6 @@
 #include "base/intrusive_queue.hpp"
 #include "runtime/mailbox/envelope.hpp"
 
-#include <array>
 #include <bit>
 #include <cstddef>
 #include <utility>
@@ -20,8 +19,10 @@ public:
 
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
 
+  [[nodiscard]] bool is_full() const noexcept { return size_ == capacity_; }
+
   void add(Node& node) {
-    if (size_ == capacity_) [[unlikely]]
+    if (is_full()) [[unlikely]]
       resize(2 * capacity_);
     bucket(node.label).push(node);
     ++size_;
@@ -35,7 +36,7 @@ public:
   }
 
   /// Removes and returns the oldest node with this label, or null.
-  [[nodiscard]] Node* take(const envelope& label) noexcept {
+  [[nodiscard]] Node* take(envelope label) noexcept {
     Node* const found = bucket(label).take([&](const Node& node) { return node.label == label; });
     size_ -= found != nullptr;
     return found;
@@ -46,8 +47,7 @@ public:
 private:
   [[nodiscard]] intrusive_queue<Node>& bucket(const envelope& label) noexcept {
     // Fibonacci hashing, which spreads runs of tags and of ranks evenly.
-    const auto words = std::bit_cast<std::array<std::uint64_t, 2>>(label);
-    const std::uint64_t key = words[0] + words[1];
+    const std::uint64_t key = label.context + label.source_and_tag();
     return buckets_[(key * 0x9e3779b97f4a7c15) >> shift_];
   }
 

@@ -62,7 +62,9 @@ struct request {
 
   /// Takes the buffer of a send or a receive, and keeps its datatype alive.
   void hold(const buffer& memory) noexcept {
-    data = memory;
+    data.base = memory.base;
+    data.bytes = memory.bytes;
+    data.layout = memory.layout;
     if (memory.layout != nullptr) [[unlikely]]
       intrusive_ptr_add_ref(memory.layout);
   }

@@ -18,28 +18,39 @@ namespace missive {
 /// Commands don't nest.
 class ownership {
 public:
+  /// Owns the actor while it lives, if it converts to true: if the calling thread has the bias.
+  class bias {
+  public:
+    explicit bias(const ownership& place) noexcept : thread_(*current_thread) {
+      thread_.inside.store(&place, std::memory_order_release);
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+      is_held_ = place.biased_to_.load(std::memory_order_relaxed) == &thread_;
+    }
+    bias(const bias&) = delete;
+    bias& operator=(const bias&) = delete;
+    ~bias() { thread_.inside.store(nullptr, std::memory_order_release); }
+
+    explicit operator bool() const noexcept { return is_held_; }
+
+  private:
+    thread_state& thread_;
+    bool is_held_;
+  };
+
   /// Runs `command` as the owner, perhaps in another thread, and rethrows what it throws.
   template <class Command>
   void run(const Command& command) {
-    if (!run_with_bias(command)) [[unlikely]]
-      run_shared(command);
+    if (const bias owned(*this); owned) [[likely]]
+      return command();
+    run_shared(command);
   }
 
   /// Runs `command` unless another thread has the lock, for work that the other does as well.
   template <class Command>
   void try_run(const Command& command) {
-    if (!run_with_bias(command)) [[unlikely]]
-      try_run_shared(command);
-  }
-
-  /// Runs `command` only if the calling thread has the bias, and returns whether it did.
-  template <class Command>
-  [[gnu::always_inline]] bool run_with_bias(const Command& command) {
-    const presence here(*current_thread, this);
-    if (biased_to_.load(std::memory_order_relaxed) != &here.thread) [[unlikely]]
-      return false;
-    command();
-    return true;
+    if (const bias owned(*this); owned) [[likely]]
+      return command();
+    try_run_shared(command);
   }
 
   [[nodiscard]] bool is_biased_to_caller() const noexcept {
@@ -48,16 +59,6 @@ public:
 
 private:
   struct posted_command;
-
-  struct presence {
-    presence(thread_state& entering, const ownership* place) noexcept : thread(entering) {
-      thread.inside.store(place, std::memory_order_release);
-      std::atomic_signal_fence(std::memory_order_seq_cst);
-    }
-    ~presence() { thread.inside.store(nullptr, std::memory_order_release); }
-
-    thread_state& thread;
-  };
 
   void run_shared(function_ref<void()> command);
   bool try_run_shared(function_ref<void()> command);

@@ -63,9 +63,23 @@ intrusive_queue<continuation> shard::take_ready(poller who) {
   return ready;
 }
 
-void shard::resume(intrusive_queue<continuation> ready) noexcept {
-  while (!ready.empty())
+bool shard::poll_and_resume(poller who) {
+  bool happened = false;
+  intrusive_queue<continuation> ready;
+  const auto command = [&] {
+    if (who != poller::background)
+      count_poll();
+    happened = handle_events();
+    if (has_suspended())
+      ready = take_ready(who);
+  };
+  if (who == poller::waiter)
+    owner_.try_run(command);
+  else
+    owner_.run(command);
+  for (; !ready.empty(); happened = true)
     ready.pop().resume();
+  return happened;
 }
 
 void shard::arm() {

@@ -35,23 +35,13 @@ public:
 
   /// Handles what has arrived and resumes what is ready. Returns whether anything happened.
   bool poll(poller who) {
-    bool happened = false;
-    intrusive_queue<continuation> ready;
-    const auto command = [&] {
-      if (who != poller::background)
-        polls_.store(polls() + 1, std::memory_order_relaxed);
-      happened = handle_events();
-      if (has_suspended())
-        ready = take_ready(who);
-    };
-    if (who == poller::waiter)
-      owner_.try_run(command);
-    else
-      owner_.run(command);
-    if (ready.empty())
-      return happened;
-    resume(ready);
-    return true;
+    if (who == poller::waiter) {
+      if (const ownership::bias owned(owner_); owned && !has_suspended()) [[likely]] {
+        count_poll();
+        return handle_events();
+      }
+    }
+    return poll_and_resume(who);
   }
 
   /// Makes every event ring the doorbell. Poll once more, then check `is_armed`, before sleeping.
@@ -82,8 +72,12 @@ public:
 
   [[nodiscard]] mailbox& inbound() noexcept { return home_.inbound; }
 
+  [[nodiscard]] link* find_link(peer_id peer) const noexcept {
+    return peer < links_.size() ? links_[peer].get() : nullptr;
+  }
+
   [[nodiscard]] link& link_to(peer_id peer) {
-    if (peer >= links_.size() || !links_[peer]) [[unlikely]]
+    if (find_link(peer) == nullptr)
       endpoint_->connect(peer);
     return *links_[peer];
   }
@@ -106,9 +100,10 @@ public:
 
 private:
   void on_channel(peer_id peer, channel& opened) override;
+  void count_poll() noexcept { polls_.store(polls() + 1, std::memory_order_relaxed); }
+  bool poll_and_resume(poller who);
   [[nodiscard]] bool resume_stalled();
   [[nodiscard]] intrusive_queue<continuation> take_ready(poller who);
-  static void resume(intrusive_queue<continuation> ready) noexcept;
   void wake_sleepers();
 
   ownership owner_;

@@ -8,7 +8,7 @@
 namespace missive {
 namespace {
 
-inline void accept(request& receive, const envelope& label, std::size_t bytes) noexcept {
+inline void accept(request& receive, envelope label, std::size_t bytes) noexcept {
   receive.stage = request::phase::committed;
   receive.label = label;
   receive.bytes = bytes;
@@ -49,67 +49,70 @@ inline void link::repay(std::size_t bytes) {
     out_.post(frame_kind::credit, {std::exchange(owed_, 0), 0});
 }
 
-bool link::on_frame(const frame& incoming) {
-  if (static_cast<frame_kind>(incoming.kind) != frame_kind::whole) {
-    const bool had_receives = home_.inbound.has_receives();
-    on_other_frame(incoming);
-    return !had_receives || home_.inbound.has_receives();
-  }
-  const envelope label = to_envelope(*incoming.header);
+bool link::on_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
+                    std::size_t size) {
+  if (static_cast<frame_kind>(kind) != frame_kind::whole)
+    return on_other_frame(kind, header, payload, size);
+  const envelope label = to_envelope(header);
   request* const receive = home_.inbound.take_receive(label);
-  if (receive == nullptr) [[unlikely]] {
-    hold_whole(incoming);
-    return true;
-  }
-  accept(*receive, label, incoming.size);
-  store(*receive, 0, incoming.payload, incoming.size);
+  if (receive == nullptr) [[unlikely]]
+    return hold_whole(label, payload, size);
+  accept(*receive, label, size);
+  store(*receive, 0, payload, size);
   receive->finish();
-  repay(incoming.size);
+  repay(size);
   // With no receive left, later messages are cheaper to leave in the channel than to hold.
   return home_.inbound.has_receives();
 }
 
-[[gnu::noinline]] void link::hold_whole(const frame& incoming) {
-  arrival& message = arrival::make(to_envelope(*incoming.header), *this,
-                                   {incoming.size, 0, true, false, false}, incoming.size);
-  std::memcpy(message.body(), incoming.payload, incoming.size);
+[[gnu::noinline]] bool link::hold_whole(envelope label, const std::byte* payload,
+                                        std::size_t size) {
+  arrival& message = arrival::make(label, *this, {size, 0, true, false, false}, size);
+  copy_bytes(message.body(), payload, size);
   home_.inbound.hold(message);
+  return true;
 }
 
-[[gnu::noinline]] void link::on_other_frame(const frame& incoming) {
-  const frame_header header = *incoming.header;
-  const auto token = static_cast<std::uint32_t>(header[0]);
-  switch (static_cast<frame_kind>(incoming.kind)) {
+[[gnu::noinline]] bool link::on_other_frame(std::uint8_t kind, frame_header header,
+                                            const std::byte* payload, std::size_t size) {
+  const bool was_receiving = is_receiving();
+  dispatch(static_cast<frame_kind>(kind), header, payload, size);
+  return !was_receiving || is_receiving();
+}
+
+void link::dispatch(frame_kind kind, frame_header header, const std::byte* payload,
+                    std::size_t size) {
+  const auto token = static_cast<std::uint32_t>(header.first);
+  switch (kind) {
   case frame_kind::announce:
-    return on_announce(incoming);
+    return on_announce(to_envelope(header), payload, size);
   case frame_kind::eager_piece:
-    return on_eager_piece(incoming.payload, incoming.size);
+    return on_eager_piece(payload, size);
   case frame_kind::granted_piece:
-    return on_granted_piece(incoming);
+    return on_granted_piece(payload, size);
   case frame_kind::grant:
-    return out_.on_grant(token, header[1]);
+    return out_.on_grant(token, header.second);
   case frame_kind::finish:
     return out_.on_finish(token);
   case frame_kind::invite:
-    return out_.on_invite(token, static_cast<std::uint32_t>(header[0] >> 32), header[1],
-                          read_as<remote_memory>(incoming.payload));
+    return out_.on_invite(token, static_cast<std::uint32_t>(header.first >> 32), header.second,
+                          read_as<remote_memory>(payload));
   case frame_kind::helped:
-    return on_helped(header[0] != 0);
+    return on_helped(header.first != 0);
   case frame_kind::retract:
-    return on_retract(to_envelope(header), read_as<std::uint32_t>(incoming.payload));
+    return on_retract(to_envelope(header), read_as<std::uint32_t>(payload));
   case frame_kind::retracted:
     return out_.on_retracted(token);
   case frame_kind::credit:
-    return out_.on_credit(header[0]);
+    return out_.on_credit(header.first);
   default:
     fail_unexpected_frame();
   }
 }
 
-void link::on_announce(const frame& incoming) {
-  const envelope label = to_envelope(*incoming.header);
-  const auto terms = read_as<offer>(incoming.payload);
-  const std::byte* const memory = incoming.payload + sizeof terms;
+void link::on_announce(envelope label, const std::byte* payload, std::size_t size) {
+  const auto terms = read_as<offer>(payload);
+  const std::byte* const memory = payload + sizeof terms;
   request* const receive = home_.inbound.take_receive(label);
   arrival* held = nullptr;
   if (receive != nullptr) {
@@ -123,7 +126,7 @@ void link::on_announce(const frame& incoming) {
   if (terms.is_eager) {
     eager_ = {terms, 0, receive, held};
     const std::size_t offset = first_piece_offset(terms);
-    on_eager_piece(incoming.payload + offset, incoming.size - offset);
+    on_eager_piece(payload + offset, size - offset);
   } else if (receive != nullptr) {
     fetch(*receive, terms, memory);
   }
@@ -194,12 +197,12 @@ void link::grant(request& receive) {
   out_.post(frame_kind::grant, {receive.token, receive.bytes});
 }
 
-void link::on_granted_piece(const frame& piece) {
+void link::on_granted_piece(const std::byte* piece, std::size_t size) {
   if (granted_.empty())
     fail_unexpected_frame();
   request& receive = granted_.front();
-  store(receive, receive.moved, piece.payload, piece.size);
-  receive.moved += piece.size;
+  store(receive, receive.moved, piece, size);
+  receive.moved += size;
   if (receive.moved >= receive.bytes)
     granted_.pop().finish();
 }
@@ -240,12 +243,9 @@ void link::copy_directly(request& receive, const remote_memory& source) {
 /// An invitation that can't leave at once would come too late, so it is dropped.
 void link::invite(const request& receive, std::uint32_t ticket) {
   const remote_memory target = wire_.expose(receive.data.base, receive.bytes);
-  std::byte* const payload = wire_.reserve(sizeof target);
-  if (payload == nullptr)
-    return;
-  std::memcpy(payload, &target, sizeof target);
-  wire_.commit(static_cast<std::uint8_t>(frame_kind::invite), sizeof target,
-               {std::uint64_t{ticket} << 32 | receive.token, receive.bytes});
+  (void)wire_.try_send(static_cast<std::uint8_t>(frame_kind::invite),
+                       {std::uint64_t{ticket} << 32 | receive.token, receive.bytes},
+                       reinterpret_cast<const std::byte*>(&target), sizeof target);
 }
 
 void link::on_helped(bool failed) {

@@ -17,7 +17,8 @@ public:
   [[nodiscard]] outbox& out() noexcept { return out_; }
   [[nodiscard]] shard& home_shard() const noexcept { return home_.actor; }
 
-  bool on_frame(const frame& incoming) override;
+  bool on_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
+                std::size_t size) override;
 
   /// Gives `receive` a message of this peer that the mailbox had held.
   void receive_held(request& receive, arrival::owner message);
@@ -31,11 +32,18 @@ private:
     arrival* held = nullptr;
   };
 
-  void on_other_frame(const frame& incoming);
-  void hold_whole(const frame& incoming);
-  void on_announce(const frame& incoming);
+  [[nodiscard]] bool is_receiving() const noexcept {
+    return home_.inbound.has_receives() || eager_.receive != nullptr || !granted_.empty() ||
+           !awaiting_help_.empty();
+  }
+
+  bool on_other_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
+                      std::size_t size);
+  void dispatch(frame_kind kind, frame_header header, const std::byte* payload, std::size_t size);
+  bool hold_whole(envelope label, const std::byte* payload, std::size_t size);
+  void on_announce(envelope label, const std::byte* payload, std::size_t size);
   void on_eager_piece(const std::byte* piece, std::size_t size);
-  void on_granted_piece(const frame& piece);
+  void on_granted_piece(const std::byte* piece, std::size_t size);
   void on_helped(bool failed);
   void on_retract(const envelope& label, std::uint32_t token);
 

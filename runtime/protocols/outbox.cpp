@@ -33,7 +33,7 @@ void outbox::cancel(request& send) {
   }
 }
 
-void outbox::post(frame_kind kind, frame_header header, std::optional<std::uint32_t> token) {
+void outbox::post(frame_kind kind, frame_header header, std::uint32_t token) {
   const step next{header, token, kind};
   if (steps_.empty() && write_step(next))
     return;
@@ -92,13 +92,11 @@ void outbox::commit(frame_kind kind, std::size_t size, frame_header header) noex
 }
 
 bool outbox::write_step(const step& next) noexcept {
-  const std::size_t size = next.token ? sizeof *next.token : 0;
-  std::byte* const payload = wire_.reserve(size);
-  if (payload == nullptr)
+  const std::uint32_t token = next.token;
+  if (!wire_.try_send(static_cast<std::uint8_t>(next.kind), next.header,
+                      reinterpret_cast<const std::byte*>(&token), sizeof token))
     return false;
-  if (next.token)
-    std::memcpy(payload, &*next.token, size);
-  commit(next.kind, size, next.header);
+  has_written_ = true;
   if (next.kind == frame_kind::grant || next.kind == frame_kind::retract)
     wire_.nudge();
   return true;

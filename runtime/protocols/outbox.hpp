@@ -6,7 +6,6 @@
 #include "runtime/protocols/link_home.hpp"
 #include "runtime/protocols/token_table.hpp"
 
-#include <optional>
 #include <vector>
 
 namespace missive {
@@ -18,7 +17,7 @@ public:
   outbox(link_home& home, channel& wire) noexcept;
 
   /// Sends a small message in one frame, if nothing is ahead of it and there is room and credit.
-  [[nodiscard]] bool try_send(const envelope& label, const buffer& data) noexcept {
+  [[nodiscard]] bool try_send(envelope label, const buffer& data) noexcept {
     return !is_stalled_ && fits_one_frame(data.bytes) && write_whole(label, data);
   }
 
@@ -31,7 +30,7 @@ public:
   void cancel(request& send);
 
   /// Sends a step of a protocol, ahead of waiting messages.
-  void post(frame_kind kind, frame_header header, std::optional<std::uint32_t> token = {});
+  void post(frame_kind kind, frame_header header, std::uint32_t token = 0);
 
   /// Tries again after a stall. Returns whether anything was written.
   bool resume();
@@ -47,7 +46,7 @@ public:
 private:
   struct step {
     frame_header header;
-    std::optional<std::uint32_t> token;
+    std::uint32_t token;
     frame_kind kind;
   };
 
@@ -55,12 +54,17 @@ private:
     return bytes < whole_limit_ && credit_cost(bytes) <= credit_;
   }
 
-  [[nodiscard]] bool write_whole(const envelope& label, const buffer& data) noexcept {
-    std::byte* const payload = wire_.reserve(data.bytes);
-    if (payload == nullptr) [[unlikely]]
+  [[nodiscard]] bool write_whole(envelope label, const buffer& data) noexcept {
+    constexpr auto kind = static_cast<std::uint8_t>(frame_kind::whole);
+    if (data.layout == nullptr) {
+      if (!wire_.try_send(kind, to_header(label), data.base, data.bytes)) [[unlikely]]
+        return false;
+    } else if (std::byte* const payload = wire_.reserve(data.bytes)) {
+      write_data(data, 0, payload, data.bytes);
+      wire_.commit(kind, data.bytes, to_header(label));
+    } else {
       return false;
-    write_data(data, 0, payload, data.bytes);
-    wire_.commit(static_cast<std::uint8_t>(frame_kind::whole), data.bytes, to_header(label));
+    }
     credit_ -= credit_cost(data.bytes);
     return true;
   }

@@ -80,8 +80,7 @@ public:
     peer_bell_.ring(shard_);
     lock.unlock();
     const std::byte nothing{};
-    return sink->on_frame({&next.header, next.payload.empty() ? &nothing : next.payload.data(),
-                           static_cast<std::uint32_t>(next.payload.size()), next.kind});
+    return sink->on_frame(next.kind, next.header, next.payload.empty() ? &nothing : next.payload.data(), next.payload.size());
   }
 
 private:

@@ -23,8 +23,8 @@ inline constexpr std::size_t line_bytes = 64;
 
 /// How many express frames an end has sent and received, modulo 2. Every frame carries it, which
 /// keeps both lanes in one order and tells the peer when its express slot is free again.
-inline constexpr std::uint8_t express_sent = 1;
-inline constexpr std::uint8_t express_received = 2;
+inline constexpr std::uint32_t express_sent = 1;
+inline constexpr std::uint32_t express_received = 2;
 
 inline constexpr std::uint32_t shuttle_count = 16;
 
@@ -39,16 +39,29 @@ struct payload_place {
 };
 
 /// In a label, instead of a size: the payload is a `payload_place`.
-inline constexpr std::uint8_t elsewhere = 63;
+inline constexpr std::uint32_t elsewhere = 63;
 
 /// The word that publishes a frame.
-struct alignas(4) frame_label {
-  /// How many cells were sent before this frame, plus one, modulo 2^16. It never sits where a
-  /// payload does, so stale bytes can't pass for a frame and nobody has to clear anything.
-  std::uint16_t stamp;
-  std::uint8_t kind;
-  std::uint8_t size : 6;
-  std::uint8_t express_counts : 2;
+class frame_label {
+public:
+  explicit frame_label(std::uint32_t word) noexcept : word_(word) {}
+  frame_label(std::uint32_t cells_before, std::uint32_t kind, std::uint32_t size,
+              std::uint32_t express_counts) noexcept
+      : word_((cells_before + 1) << 16 | size << 10 | express_counts << 8 | kind) {}
+
+  [[nodiscard]] std::uint32_t word() const noexcept { return word_; }
+
+  /// Whether so many cells were sent before this frame. A label never sits where a payload does,
+  /// so stale bytes can't pass for a frame and nobody has to clear anything.
+  [[nodiscard]] bool follows(std::uint32_t cells) const noexcept {
+    return word_ >> 16 == static_cast<std::uint16_t>(cells + 1);
+  }
+  [[nodiscard]] std::uint8_t kind() const noexcept { return static_cast<std::uint8_t>(word_); }
+  [[nodiscard]] std::uint32_t size() const noexcept { return word_ >> 10 & 63; }
+  [[nodiscard]] std::uint32_t express_counts() const noexcept { return word_ >> 8 & 3; }
+
+private:
+  std::uint32_t word_;
 };
 
 /// A frame in `Bytes` bytes.
@@ -56,9 +69,13 @@ template <std::size_t Bytes>
 struct alignas(Bytes) frame_slot {
   static constexpr std::size_t capacity = Bytes - sizeof(frame_header) - sizeof(frame_label);
 
+  [[nodiscard]] frame_label label() const noexcept {
+    return frame_label(published.load(std::memory_order_acquire));
+  }
+
   frame_header header;
   std::array<std::byte, capacity> payload;
-  std::atomic<frame_label> label;
+  std::atomic<std::uint32_t> published;
 };
 
 using cell = frame_slot<line_bytes>;

@@ -108,11 +108,11 @@ std::byte* shm_channel::reserve(std::size_t size) noexcept {
   return bytes_out_ + (reserved_.position & (ring_bytes_ - 1));
 }
 
-inline void shm_channel::publish(std::uint8_t kind, std::size_t size, std::uint8_t labelled_size,
+inline void shm_channel::publish(std::uint8_t kind, std::size_t size, std::uint32_t labelled_size,
                                  frame_header header) noexcept {
   const auto write = [&](auto& slot) {
     slot.header = header;
-    slot.label.store({stamp(written_.cells), kind, labelled_size, express_counts_},
+    slot.published.store(frame_label(written_.cells, kind, labelled_size, express_counts_).word(),
                      std::memory_order_release);
   };
   if (size < express_limit_) {
@@ -133,7 +133,21 @@ void shm_channel::commit(std::uint8_t kind, std::size_t size, frame_header heade
   if (size > cell::capacity)
     commit_elsewhere(kind, header);
   else
-    publish(kind, size, static_cast<std::uint8_t>(size), header);
+    publish(kind, size, static_cast<std::uint32_t>(size), header);
+}
+
+[[gnu::flatten]] bool shm_channel::try_send(std::uint8_t kind, frame_header header,
+                                            const std::byte* payload, std::size_t size) noexcept {
+  // Set apart so that the commonest frames take a path with no calls and no saved registers.
+  if (size <= 16 && has_cell()) [[likely]]
+    return reserve_and_commit(*this, kind, header, payload, size);
+  return try_send_any(kind, header, payload, size);
+}
+
+[[gnu::noinline]] bool shm_channel::try_send_any(std::uint8_t kind, frame_header header,
+                                                 const std::byte* payload,
+                                                 std::size_t size) noexcept {
+  return reserve_and_commit(*this, kind, header, payload, size);
 }
 
 [[gnu::noinline]] void shm_channel::commit_elsewhere(std::uint8_t kind,
@@ -152,26 +166,23 @@ void shm_channel::commit(std::uint8_t kind, std::size_t size, frame_header heade
     peer_bell_.ring(home_.shard);
 }
 
-inline void shm_channel::note_receipt(std::uint8_t peer_counts) noexcept {
-  if ((((peer_counts >> 1) ^ express_counts_) & express_sent) == 0)
+template <class Slot>
+inline bool shm_channel::deliver_frame(frame_label label, const Slot& slot) {
+  if ((((label.express_counts() >> 1) ^ express_counts_) & express_sent) == 0)
     express_limit_ = express_limit_when_free_;
+  if (label.size() == elsewhere)
+    return deliver_from_elsewhere(label.kind(), slot.header, slot.payload.data());
+  return sink->on_frame(label.kind(), slot.header, slot.payload.data(), label.size());
 }
 
-inline bool shm_channel::deliver_frame(frame_label label, const frame_header& header,
-                                       const std::byte* payload) {
-  note_receipt(label.express_counts);
-  const frame incoming{&header, payload, label.size, label.kind};
-  return label.size == elsewhere ? deliver_from_elsewhere(incoming) : sink->on_frame(incoming);
-}
-
-[[gnu::noinline]] bool shm_channel::deliver_from_elsewhere(frame incoming) {
+[[gnu::noinline]] bool shm_channel::deliver_from_elsewhere(std::uint8_t kind, frame_header header,
+                                                           const std::byte* payload) {
   payload_place place{};
-  std::memcpy(&place, incoming.payload, sizeof place);
+  std::memcpy(&place, payload, sizeof place);
   const bool in_byte_ring = place.shuttle == payload_place::in_byte_ring;
-  incoming.size = place.size;
-  incoming.payload = in_byte_ring ? bytes_in_ + (place.position & (ring_bytes_ - 1))
+  const std::byte* const data = in_byte_ring ? bytes_in_ + (place.position & (ring_bytes_ - 1))
                                   : shuttles_ + std::size_t{place.shuttle} * shuttle_bytes_;
-  const bool more = sink->on_frame(incoming);
+  const bool more = sink->on_frame(kind, header, data, place.size);
   if (in_byte_ring) {
     read_.bytes = end_of(place);
     release_room();
@@ -187,15 +198,15 @@ bool shm_channel::deliver() {
   for (std::uint32_t budget = cell_mask_ + 1; more && budget > 0; --budget) {
     // In this order: a cell that was sent after an express frame never shows without it.
     const cell& next = next_cell();
-    const frame_label in_cell = next.label.load(std::memory_order_acquire);
-    const frame_label express = express_in_->label.load(std::memory_order_acquire);
-    if (is_new(express.express_counts) && express.stamp == stamp(read_.cells)) {
-      more = deliver_frame(express, express_in_->header, express_in_->payload.data());
+    const frame_label in_cell = next.label();
+    const frame_label express = express_in_->label();
+    if (is_new(express) && express.follows(read_.cells)) {
+      more = deliver_frame(express, *express_in_);
       // Only now, or an answer sent by the sink would free the slot while it is being read.
       express_counts_ ^= express_received;
-    } else if (in_cell.stamp == stamp(read_.cells)) {
+    } else if (in_cell.follows(read_.cells)) {
       if (k_read) __builtin_prefetch(&cells_in_[(read_.cells + k_read) & cell_mask_]);
-      more = deliver_frame(in_cell, next.header, next.payload.data());
+      more = deliver_frame(in_cell, next);
       // Cells go back a quarter of the ring at a time, so that a full ring's ends don't fight.
       if ((++read_.cells & (cell_mask_ >> 2)) == 0)
         release_room();

@@ -28,6 +28,8 @@ public:
 
   [[nodiscard]] std::byte* reserve(std::size_t size) noexcept override;
   void commit(std::uint8_t kind, std::size_t size, frame_header header) noexcept override;
+  [[nodiscard]] bool try_send(std::uint8_t kind, frame_header header, const std::byte* payload,
+                              std::size_t size) noexcept override;
   void nudge() noexcept override { peer_bell_.nudge(home_.shard); }
 
   [[nodiscard]] remote_memory expose(const std::byte* data, std::size_t bytes) override;
@@ -44,8 +46,7 @@ public:
   }
 
   [[nodiscard]] bool has_frame() const noexcept {
-    return next_cell().label.load(std::memory_order_relaxed).stamp == stamp(read_.cells) ||
-           is_new(express_in_->label.load(std::memory_order_relaxed).express_counts);
+    return next_cell().label().follows(read_.cells) || is_new(express_in_->label());
   }
 
   /// Hands frames to the sink, and returns whether it wants more.
@@ -66,27 +67,26 @@ public:
   unsigned rings = 0;
 
 private:
-  [[nodiscard]] static std::uint16_t stamp(std::uint32_t position) noexcept {
-    return static_cast<std::uint16_t>(position + 1);
-  }
   [[nodiscard]] const cell& next_cell() const noexcept {
     return cells_in_[read_.cells & cell_mask_];
   }
-  /// Whether the peer had sent an express frame that we haven't received.
-  [[nodiscard]] bool is_new(std::uint8_t peer_counts) const noexcept {
-    return ((peer_counts ^ (express_counts_ >> 1)) & express_sent) != 0;
+  /// Whether the peer's express slot holds a frame that we haven't received.
+  [[nodiscard]] bool is_new(frame_label express) const noexcept {
+    return ((express.express_counts() ^ (express_counts_ >> 1)) & express_sent) != 0;
   }
-  void note_receipt(std::uint8_t peer_counts) noexcept;
   [[nodiscard]] bool has_cell() const noexcept { return written_.cells - freed_.cells <= cell_mask_; }
   [[nodiscard]] bool has_room(std::uint32_t bytes_end) const noexcept;
   [[nodiscard]] bool find_room(std::uint32_t bytes_end) noexcept;
   [[nodiscard]] std::byte* reserve_elsewhere(std::size_t size) noexcept;
+  [[nodiscard]] bool try_send_any(std::uint8_t kind, frame_header header, const std::byte* payload,
+ std::size_t size) noexcept;
   void commit_elsewhere(std::uint8_t kind, frame_header header) noexcept;
   [[nodiscard]] std::byte* slot_payload(std::size_t size) const noexcept;
-  void publish(std::uint8_t kind, std::size_t size, std::uint8_t labelled_size,
+  void publish(std::uint8_t kind, std::size_t size, std::uint32_t labelled_size,
                frame_header header) noexcept;
-  bool deliver_frame(frame_label label, const frame_header& header, const std::byte* payload);
-  bool deliver_from_elsewhere(frame incoming);
+  template <class Slot>
+  bool deliver_frame(frame_label label, const Slot& slot);
+  bool deliver_from_elsewhere(std::uint8_t kind, frame_header header, const std::byte* payload);
   void release_room() noexcept;
   void call_peer() noexcept;
 
@@ -97,9 +97,9 @@ private:
   std::uint32_t cell_mask_ = 0;
   std::uint32_t ring_bytes_ = 0;
   /// Payloads below this size go express: zero while the slot is taken.
-  std::uint8_t express_limit_ = 0;
-  std::uint8_t express_limit_when_free_ = 0;
-  std::uint8_t express_counts_ = 0;
+  std::uint32_t express_limit_ = 0;
+  std::uint32_t express_limit_when_free_ = 0;
+  std::uint32_t express_counts_ = 0;
   bool was_full_ = false;
 
   express_slot* express_out_ = nullptr;

@@ -23,9 +23,9 @@ struct recorded_frame {
 class station final : channel_listener {
 public:
   struct line final : frame_sink {
-    bool on_frame(const frame& incoming) override {
+    bool on_frame(std::uint8_t kind, frame_header header, const std::byte* payload, std::size_t size) override {
       received.push_back(
-          {incoming.kind, *incoming.header, {incoming.payload, incoming.payload + incoming.size}});
+          {kind, header, {payload, payload + size}});
       return wants_more;
     }
 
@@ -130,7 +130,7 @@ TEST_CASE("positions wrap around") {
     stations[0].poll();
     stations[1].poll();
     for (const recorded_frame& next : std::exchange(stations[1].with(0).received, {}))
-      in_order &= next.header[0] == received++;
+      in_order &= next.header.first == received++;
   }
   CHECK(in_order);
 }

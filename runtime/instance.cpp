@@ -1,0 +1,71 @@
+#include "runtime/instance.hpp"
+
+#include "runtime/collectives/collectives.hpp"
+#include "transports/shm/shm_transport.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+
+namespace missive {
+namespace {
+
+// Smaller buffers travel through the channel anyway, and aren't worth pages of their own.
+constexpr std::size_t smallest_shared_buffer = 16 << 10;
+constexpr std::size_t smallest_page = 4096;
+
+constinit std::mutex users_mutex;
+
+} // namespace
+
+instance::instance(bool multithreaded) {
+  const settings& tuning = process_settings();
+  job_ = join_job();
+  job_info& info = job_->info();
+  const auto self = static_cast<peer_id>(info.rank);
+  const auto size = static_cast<unsigned>(info.size);
+  actor_ = std::make_unique<rank_actor>(
+      shm::open_transport(std::move(info.host_memory), self, size, info.host_launcher, tuning),
+      rank_options{self, size, info.crowded, multithreaded, tuning});
+  // The job's id is random, which keeps the contexts of different jobs apart.
+  const context_id world_context = info.id << 2;
+  world_ = make_ref<communicator>(*actor_, make_ref<group>(0, info.size), info.rank,
+                                  communicator_identity{world_context, 0});
+  self_ = make_ref<communicator>(*actor_, make_ref<group>(self, 1), 0,
+                                 communicator_identity{world_context + 2, 0});
+}
+
+instance& instance::acquire(bool multithreaded) {
+  const std::scoped_lock lock(users_mutex);
+  // Never destroyed: other threads and exit handlers may still call while the process ends.
+  static instance& only = *new instance(multithreaded);
+  if (only.users_++ == 0)
+    only.actor_->set_background_thread(true);
+  return only;
+}
+
+void instance::release() {
+  const std::scoped_lock lock(users_mutex);
+  if (--users_ > 0)
+    return;
+  // Until all have come here, a peer may need this rank to answer, or to read its memory.
+  barrier(*world_);
+  actor_->set_background_thread(false);
+  job_->leave();
+}
+
+void* instance::allocate_buffer(std::size_t bytes, std::size_t alignment) {
+  if (bytes >= smallest_shared_buffer && alignment <= smallest_page)
+    return actor_->heap()->allocate_buffer(bytes);
+  void* address = nullptr;
+  if (::posix_memalign(&address, std::max(alignment, sizeof(void*)), bytes) != 0)
+    fail(errc::out_of_memory, "cannot allocate {} bytes", bytes);
+  return address;
+}
+
+void instance::free_buffer(void* address) noexcept {
+  if (!actor_->heap()->free_buffer(address))
+    std::free(address);
+}
+
+} // namespace missive
