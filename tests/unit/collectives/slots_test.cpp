@@ -1,0 +1,200 @@
+#include "runtime/collectives/shared_slots.hpp"
+#include "runtime/communicators/creation.hpp"
+#include "runtime/datatypes/constructors.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/local_job.hpp"
+#include "tests/unit/collectives/trials.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <thread>
+
+// Barriers and small allreduces, before and after they move to shared slots.
+
+namespace missive::test {
+namespace {
+
+using namespace collectives;
+using namespace std::chrono_literals;
+
+constexpr int enough_calls = 3 * shared_slots::calls_before_setup;
+
+bool uses_slots(communicator& team) {
+  const auto& slots = team.collective_state().slots;
+  return slots && slots->is_mapped();
+}
+
+void wait_for(communicator& team, const operation_ptr& pending) {
+  if (pending)
+    team.actor().wait(pending->promise());
+}
+
+void warm_up(communicator& team) {
+  for (int call = 0; call < enough_calls; ++call)
+    missive::barrier(team);
+}
+
+operation_ptr sum(form how, communicator& team, std::vector<double>& values,
+                  algorithm<allreduce> chosen = nullptr) {
+  const datatype_ref type = make_scalar(scalar::float64);
+  const allreduce call{{values.data(), values.data(), values.size(), {reduce_op::sum, *type}}};
+  return launch_with(chosen, how, team, call);
+}
+
+/// Their sum depends on how it is bracketed.
+std::vector<double> awkward_numbers(int rank, std::size_t count) {
+  random_bits random(rank);
+  std::vector<double> values(count);
+  for (double& value : values)
+    value = std::ldexp(std::uniform_real_distribution(-1.0, 1.0)(random),
+                       static_cast<int>(random() % 12));
+  return values;
+}
+
+} // namespace
+
+TEST_CASE("no rank leaves a barrier before all have entered it") {
+  const int ranks = GENERATE(range(1, 10));
+  const carrier transport = GENERATE(carrier::shared_memory, carrier::seeded);
+  const local_job job({.ranks = ranks, .transport = transport});
+  std::atomic<int> entries = 0;
+  std::atomic<int> early_exits = 0;
+  job.run([&](communicator& team) {
+    const operation_ptr persistent = launch(form::persistent, team, collectives::barrier{});
+    for (int call = 0; call < enough_calls; ++call) {
+      ++entries;
+      if (call % 3 == 2) {
+        persistent->start();
+        wait_for(team, persistent);
+      } else {
+        // Ranks needn't take the same way to the slots.
+        const form how = (call + team.rank()) % 2 == 0 ? form::blocking : form::nonblocking;
+        wait_for(team, launch(how, team, collectives::barrier{}));
+      }
+      if (entries < (call + 1) * ranks)
+        ++early_exits;
+    }
+  });
+  CHECK(early_exits == 0);
+  CHECK(uses_slots(job.world(0)) == (ranks > 1 && transport == carrier::shared_memory));
+}
+
+TEST_CASE("a sum has the same bits on every rank, in every call and every form") {
+  const int ranks = GENERATE(range(2, 10), 70);
+  const std::size_t count = GENERATE(1, 7, 15, 100);
+  const local_job job({.ranks = ranks});
+  std::vector<std::vector<double>> results;
+  std::vector<operation_ptr> pending;
+  results.reserve(std::size_t{enough_calls} * ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    const std::vector<double> own = awkward_numbers(rank, count);
+    for (int call = 0; call < enough_calls / 2; ++call)
+      pending.push_back(sum(form::nonblocking, job.world(rank), results.emplace_back(own)));
+    pending.push_back(sum(form::persistent, job.world(rank), results.emplace_back(own)));
+    pending.back()->start();
+    results.push_back(own);
+  }
+  const std::size_t each = results.size() / ranks;
+  job.run([&](communicator& team) {
+    sum(form::blocking, team, results[(each * (team.rank() + 1)) - 1]);
+  });
+  for (const operation_ptr& operation : pending)
+    job.progress_until([&] { return operation->promise().is_done(); });
+
+  CHECK(uses_slots(job.world(0)) == (ranks < 70 || count < 100));
+  CHECK(std::ranges::count(results, results.front()) == std::ssize(results));
+}
+
+TEST_CASE("each allreduce algorithm gives all ranks the same bits") {
+  const int ranks = GENERATE(range(2, 10));
+  const algorithm<allreduce> chosen =
+      GENERATE(&allreduce_by_doubling, &allreduce_by_halving, &allreduce_by_pairs_and_ring);
+  std::vector<std::vector<double>> results;
+  for (const std::uint64_t seed : {1, 2}) {
+    const local_job job({.ranks = ranks, .transport = carrier::seeded, .seed = seed});
+    const std::size_t first = results.size();
+    for (int rank = 0; rank < ranks; ++rank)
+      results.push_back(awkward_numbers(rank, 101));
+    job.run([&](communicator& team) {
+      sum(form::blocking, team, results[first + team.rank()], chosen);
+    });
+  }
+  CHECK(std::ranges::count(results, results.front()) == 2 * ranks);
+}
+
+TEST_CASE("calls of changing sizes and forms take turns, also when ranks sleep") {
+  job_options options{.ranks = GENERATE(2, 3, 5), .crowded = GENERATE(false, true)};
+  options.tuning.spin_microseconds = GENERATE(0, 1000);
+  options.tuning.background_progress = GENERATE(0, 1);
+  const local_job job(options);
+  std::atomic<int> wrong = 0;
+  job.run([&](communicator& team) {
+    random_bits shared_choices(Catch::rngSeed());
+    std::vector<std::vector<double>> results(400);
+    std::vector<operation_ptr> pending;
+    for (std::size_t call = 0; call < results.size(); ++call) {
+      const std::size_t count = std::size_t{1} << (shared_choices() % 11);
+      results[call].assign(count, static_cast<double>(call) * (team.rank() + 1));
+      if (static_cast<int>(shared_choices() % 40) == team.rank())
+        std::this_thread::sleep_for(300us);
+      const form how = shared_choices() % 2 == 0 ? form::blocking : form::nonblocking;
+      pending.push_back(sum(how, team, results[call]));
+    }
+    for (std::size_t call = 0; call < results.size(); ++call) {
+      wait_for(team, pending[call]);
+      const double expected = static_cast<double>(call) * team.size() * (team.size() + 1) / 2;
+      if (std::ranges::count(results[call], expected) != std::ssize(results[call]))
+        ++wrong;
+    }
+  });
+  CHECK(wrong == 0);
+  CHECK(uses_slots(job.world(0)));
+}
+
+TEST_CASE("a nonblocking sum finishes while a rank makes no call") {
+  job_options options{.ranks = 4};
+  options.tuning.background_progress = 1;
+  const bool after_setup = GENERATE(false, true);
+  const std::size_t count = GENERATE(1, 100'000);
+  const local_job job(options);
+  std::vector<std::vector<double>> results(4, std::vector(count, 1.0));
+  job.run([&](communicator& team) {
+    if (after_setup)
+      warm_up(team);
+    std::this_thread::sleep_for(team.rank() * 2ms);
+    const operation_ptr pending = sum(form::nonblocking, team, results[team.rank()]);
+    while (!pending->promise().is_done())
+      std::this_thread::sleep_for(1ms);
+  });
+  CHECK(std::ranges::count(results, std::vector(count, 4.0)) == 4);
+}
+
+TEST_CASE("ranks fall back to messages together when slots can't be mapped") {
+  const local_job job({.ranks = 3});
+  constexpr int teams = (shared_slots::most_in_a_process / 3) + 5;
+  std::array<std::vector<bool>, 3> mapped;
+  std::atomic<int> wrong = 0;
+  job.run([&](communicator& world) {
+    std::vector<ref<communicator>> kept;
+    for (int index = 0; index < teams; ++index) {
+      communicator& team = *kept.emplace_back(duplicate(world));
+      team.collective_state().small_calls = shared_slots::calls_before_setup - 2;
+      for (int call = 0; call < 4; ++call) {
+        std::vector values{1.0 * call};
+        sum(form::blocking, team, values);
+        wrong += static_cast<int>(values.front() != 3.0 * call);
+      }
+      missive::barrier(team);
+      mapped.at(world.rank()).push_back(uses_slots(team));
+    }
+  });
+  CHECK(wrong == 0);
+  CHECK(std::ranges::count(mapped, mapped.front()) == 3);
+  CHECK(mapped.front().front());
+  CHECK_FALSE(mapped.front().back());
+
+  job.run(&warm_up);
+  CHECK(uses_slots(job.world(0)));
+}
+
+} // namespace missive::test
