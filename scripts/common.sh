@@ -68,7 +68,13 @@ need_conda() { fill_cache "$1" conda-meta create_from_conda "$2"; }
 unpack_from_debian() {
   local download
   download=$(mktemp -d)
-  (cd "$download" && { apt-get download -qq "$1" || { as_root apt-get update -qq && apt-get download -qq "$1"; }; })
+  cd "$download"
+  # As root, apt drops to a user of its own to download.
+  ((EUID != 0)) || chown _apt .
+  if ! apt-get download -qq "$1"; then
+    as_root apt-get update -qq
+    apt-get download -qq "$1"
+  fi
   dpkg-deb --extract "$download"/*.deb "$2"
   rm -r "$download"
 }

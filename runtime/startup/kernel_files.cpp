@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include <array>
+#include <climits>
 #include <ranges>
 
 namespace missive {
@@ -18,6 +19,11 @@ std::string read_kernel_file(const std::string& path) {
   if (text.ends_with('\n'))
     text.pop_back();
   return text;
+}
+
+std::string program_path() {
+  std::array<char, PATH_MAX> path{};
+  return ::readlink("/proc/self/exe", path.data(), path.size() - 1) > 0 ? path.data() : "";
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

@@ -9,6 +9,9 @@ namespace missive {
 /// The text of a file in /proc or /sys, less its last newline; empty if it can't be read.
 [[nodiscard]] std::string read_kernel_file(const std::string& path);
 
+/// The file that this process runs, with symbolic links resolved; empty without /proc.
+[[nodiscard]] std::string program_path();
+
 /// The pieces of `text` between separators, empty ones included.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -11,6 +11,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -43,6 +44,14 @@ std::string host_identity() {
   return identity;
 }
 
+/// Hydra drops the output that it hasn't read when it is told to abort.
+void let_launcher_read_output() noexcept {
+  for (const int file : {STDOUT_FILENO, STDERR_FILENO})
+    for (int unread = 0, waited = 0;
+         waited < 200 && ::ioctl(file, FIONREAD, &unread) == 0 && unread > 0; ++waited)
+      ::poll(nullptr, 0, 1);
+}
+
 class pmi_job final : public job {
 public:
   pmi_job() {
@@ -71,6 +80,7 @@ public:
 
   [[noreturn]] void abort(int code, std::string_view reason) noexcept override {
     announce_abort(info().rank, code, reason);
+    let_launcher_read_output();
     launcher_.abort(abort_status(code));
     std::_Exit(abort_status(code));
   }

@@ -1,15 +1,16 @@
 #include "runtime/startup/wire.hpp"
 
 #include "base/error.hpp"
+#include "runtime/startup/kernel_files.hpp"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <sys/un.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
 #include <cstring>
-
-#include <dlfcn.h>
 
 namespace missive::wire {
 namespace {
@@ -53,8 +54,11 @@ unique_fd open_socket(std::uint64_t job_id, port which, int flags, decltype(::co
 
 std::string own_path() {
   Dl_info place{};
-  ::dladdr(reinterpret_cast<const void*>(&own_path), &place);
-  return place.dli_fname != nullptr ? place.dli_fname : "an unknown path";
+  link_map* object = nullptr;
+  ::dladdr1(reinterpret_cast<const void*>(&own_path), &place, reinterpret_cast<void**>(&object),
+            RTLD_DL_LINKMAP);
+  // The loader has a name for every library, but none for the program.
+  return object != nullptr && *object->l_name != '\0' ? object->l_name : program_path();
 }
 
 unique_fd listen(std::uint64_t job_id, port which) {

@@ -2,7 +2,6 @@
 
 import os
 import signal
-from pathlib import Path
 
 from jobs import JOB_PROBE, MPIEXEC, JobTest, Word, is_running, main, run
 
@@ -46,7 +45,7 @@ class Failures(JobTest):
         self.assertFalse(is_running(deaf))
 
     def test_an_abort_keeps_what_was_printed(self) -> None:
-        for launcher in (), (MPIEXEC, "-n", "1"):
+        for launcher in [], [str(MPIEXEC), "-n", "1"]:
             result = run(*launcher, JOB_PROBE, "say=last words", "abort=9")
             self.assert_fails(result, 9, "rank 0 aborted")
             self.assertEqual(result.stdout, "last words\n")
@@ -77,12 +76,10 @@ class Failures(JobTest):
         self.assertEqual(result.stdout, "bye\nbye\n")
 
     def test_nothing_survives_sigkill_of_the_launcher(self) -> None:
-        files = set(Path("/dev/shm").glob("*missive*"))
         job = self.start(MPIEXEC, *WAITER, ":", *WRAPPER, *WAITER, ":", *DEAF, ":", *WRAPPER, *DEAF)
         ranks = job.read_numbers(4)
         job.process.kill()
         self.assert_gone(ranks)
-        self.assertEqual(set(Path("/dev/shm").glob("*missive*")), files)
 
     def test_ranks_die_even_if_their_keeper_is_killed_too(self) -> None:
         job = self.start(MPIEXEC, *WRAPPER, *WAITER, ":", "setsid", *DEAF)

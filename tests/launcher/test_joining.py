@@ -46,11 +46,11 @@ class Joining(JobTest):
     def test_ranks_wait_while_too_many_descriptors_are_in_flight(self) -> None:
         # The limit counts a user's unread descriptors, and these capabilities would lift it.
         unprivileged = ["setpriv", "--bounding-set=-sys_admin,-sys_resource"]
-        launcher = (*(unprivileged if os.geteuid() == 0 else []), "prlimit", "--nofile=64", MPIEXEC)
+        launcher = (*(unprivileged if os.geteuid() == 0 else []), "prlimit", "--nofile=64")
         sender, receiver = socket.socketpair()
         with sender, receiver, open(os.devnull) as file:
             socket.send_fds(sender, [b"x"], [file.fileno()] * 100)
-            job = self.start(*launcher, "-n", 2, *REPORT)
+            job = self.start(*launcher, MPIEXEC, "-n", 2, *REPORT)
             self.assertEqual(select.select([job.output], [], [], 0.3)[0], [])
         self.assertEqual(len(self.lines(job.finish())), 2)
 

@@ -13,7 +13,7 @@ JEMALLOC = "libjemalloc.so.2"
 
 class Loading(JobTest):
     def build(self, prefix: Path, *flags: Word) -> Path:
-        """Builds the probe with a DT_RPATH, which beats LD_LIBRARY_PATH, as conda's programs have."""
+        """Builds the probe as conda would, with a DT_RPATH, which beats LD_LIBRARY_PATH."""
         program = self.folder / "probe"
         link = (f"-L{prefix}/lib", f"-Wl,--disable-new-dtags,-rpath,{prefix}/lib", "-lmpi")
         self.output(
@@ -46,7 +46,7 @@ class Loading(JobTest):
             "mpi.MPI_Init(None, None); mpi.MPI_Comm_size(0x44000000, ctypes.byref(size));"
             "mpi.MPI_Finalize(); print(size.value)"
         )
-        for name in "libmpich.so.12", self.make_other_mpi("libmpi.so.12"):
+        for name in "libmpich.so.12", str(self.make_other_mpi("libmpi.so.12")):
             result = run(MPIEXEC, "-n", 2, sys.executable, "-c", script, name)
             self.assertEqual(self.lines(result), ["2", "2"])
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 from jobs import BUILD, MPI_PROBE, MPIEXEC, JobTest, Result, Word, main, run
 
@@ -57,8 +58,8 @@ class Resources(JobTest):
     def test_large_messages_arrive_when_kernel_copies_are_denied(self) -> None:
         deny = BUILD / "tests/launcher/without_kernel_copies"
         trade = (MPI_PROBE, "trade", "5000001")
-        for ranks in (deny, *trade, ":", deny, *trade), (*trade, ":", deny, *trade):
-            result = run(MPIEXEC, *ranks)
+        for first in deny, Path("env"):
+            result = run(MPIEXEC, first, *trade, ":", deny, *trade)
             self.assertEqual((self.lines(result), result.stderr), (["exchanged"] * 2, ""))
 
     def test_ranks_blocked_in_mpi_end_with_the_one_that_fails(self) -> None:

@@ -11,7 +11,7 @@ FEW_ITERATIONS = ("-i", "2", "-x", "1")
 
 class Prebuilt(JobTest):
     def run_on_missive(self, ranks: int, program: Path, *arguments: Word) -> str:
-        """Returns the output, once the loader's log shows that each rank ran our MPI and no other."""
+        """Returns the output, if the loader's log shows that each rank ran only our MPI."""
         log = ("-x", "LD_DEBUG=files", "-x", f"LD_DEBUG_OUTPUT={self.folder}/loader")
         result = run(MPIEXEC, *log, "-n", ranks, program, *arguments, cwd=self.folder)
         started = []

@@ -6,19 +6,15 @@
 
 #include <unistd.h>
 
-#include <array>
-#include <climits>
-
 namespace missive {
 namespace {
 
 /// The folder above the one that holds this program, with symbolic links resolved.
 std::string installation_prefix() {
-  std::array<char, PATH_MAX> path{};
-  if (::readlink("/proc/self/exe", path.data(), path.size() - 1) < 0)
+  const std::string program = program_path();
+  if (program.empty())
     fail_with_errno("find Missive's installation through /proc/self/exe");
-  const std::string_view program = path.data();
-  return std::string(program.substr(0, program.rfind('/', program.rfind('/') - 1)));
+  return program.substr(0, program.rfind('/', program.rfind('/') - 1));
 }
 
 std::string auditor_path() {
