@@ -45,7 +45,7 @@ class Failures(JobTest):
         self.assertFalse(is_running(deaf))
 
     def test_an_abort_keeps_what_was_printed(self) -> None:
-        for launcher in [], [str(MPIEXEC), "-n", "1"]:
+        for launcher in ["env"], [str(MPIEXEC), "-n", "1"]:
             result = run(*launcher, JOB_PROBE, "say=last words", "abort=9")
             self.assert_fails(result, 9, "rank 0 aborted")
             self.assertEqual(result.stdout, "last words\n")
