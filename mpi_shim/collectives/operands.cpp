@@ -1,0 +1,77 @@
+#include "mpi_shim/collectives/operands.hpp"
+
+namespace missive::mpi {
+namespace {
+
+void check_list(list_argument list) {
+  if (!list.value)
+    reject_null(list.name);
+}
+
+/// Displacements from `MPI_BOTTOM` are addresses themselves.
+void check_block(address_argument address, std::int64_t count, std::int64_t displacement,
+                 const datatype& type) {
+  if (address.value != nullptr || displacement == 0)
+    check_address(address, count, type);
+}
+
+} // namespace
+
+array to_array(address_argument address, integer_argument count, type_argument type) {
+  const std::int64_t elements = to_length(count);
+  // Programs pass no type with no data, and other libraries let them.
+  if (elements == 0 && type.value == MPI_DATATYPE_NULL) [[unlikely]]
+    type.value = MPI_BYTE;
+  const datatype& layout = to_committed(type).layout;
+  check_address(address, elements, layout);
+  return {address.value, static_cast<std::size_t>(elements), &layout};
+}
+
+array to_array_or_in_place(address_argument address, integer_argument count, type_argument type,
+                           bool in_place_allowed) {
+  return in_place_allowed && address.value == MPI_IN_PLACE ? array{}
+                                                           : to_array(address, count, type);
+}
+
+collectives::integers to_counts(list_argument counts, const comm_object& comm) {
+  check_list(counts);
+  for (int rank = 0; rank < comm.peers; ++rank)
+    if (counts.value[rank] < 0) [[unlikely]]
+      reject_negative_element({counts.value[rank], counts.name}, rank);
+  return counts.value;
+}
+
+blocks to_blocks(const comm_object& /*comm*/, address_argument address, integer_argument count,
+                 type_argument type) {
+  const array first = to_array(address, count, type);
+  return blocks::regular(first.address, first.count, *first.type);
+}
+
+blocks to_blocks(const comm_object& comm, address_argument address, list_argument counts,
+                 list_argument displacements, type_argument type) {
+  check_list(displacements);
+  const blocks all = blocks::varying(address.value, to_counts(counts, comm), displacements.value,
+                                     to_committed(type).layout);
+  if (!is_ordinary(address.value))
+    for (int rank = 0; rank < comm.peers; ++rank)
+      check_block(address, all.counts[rank], all.displacements[rank], *all.type);
+  return all;
+}
+
+mixed_blocks to_blocks(const comm_object& comm, address_argument address, list_argument counts,
+                       list_argument displacements, argument<const MPI_Datatype*> types) {
+  check_list(displacements);
+  const collectives::integers lengths = to_counts(counts, comm);
+  const std::span<const MPI_Datatype> handles = to_span(types, comm.peers);
+  std::vector<const datatype*> layouts(handles.size());
+  for (int rank = 0; rank < comm.peers; ++rank) {
+    if (lengths[rank] != 0) {
+      layouts[rank] = &to_committed({handles[rank], types.name}).layout;
+      check_block(address, lengths[rank], displacements.value[rank], *layouts[rank]);
+    }
+  }
+  const blocks all = blocks::mixed(address.value, lengths, displacements.value, layouts.data());
+  return {all, std::move(layouts)};
+}
+
+} // namespace missive::mpi

@@ -1,0 +1,183 @@
+#include "mpi_shim/communicators/communicators.hpp"
+
+#include "mpi_shim/collectives/launcher.hpp"
+#include "mpi_shim/communicators/groups.hpp"
+#include "mpi_shim/errors/codes.hpp"
+#include "runtime/communicators/creation.hpp"
+#include "runtime/instance.hpp"
+
+#include <climits>
+
+namespace missive::mpi {
+namespace {
+
+/// In the order of their bits in `comm_object::assertions`.
+constexpr std::array assertion_keys{"mpi_assert_no_any_tag", "mpi_assert_no_any_source",
+                                    "mpi_assert_exact_length", "mpi_assert_allow_overtaking"};
+constexpr unsigned no_any_tag = 1;
+
+comm_object& make_child(comm_object& parent, ref<communicator> team) {
+  return handle_table<comm_object>::create(std::move(team), parent.current_handler());
+}
+
+MPI_Comm make_child_or_null(comm_object& parent, ref<communicator> team) {
+  return team ? handle_of(make_child(parent, std::move(team))) : MPI_COMM_NULL;
+}
+
+/// Members may pass different hints or none, so all of them take part in the agreement.
+collectives::operation_ptr apply_hints(collectives::form how, MPI_Comm made, hints wishes) {
+  auto& fresh = to_object<comm_object>({made, "newcomm"});
+  comm_set_info(fresh, wishes);
+  return agree_on_sharding(how, *fresh.team, (fresh.assertions & no_any_tag) != 0);
+}
+
+const group_ref& subgroup(const comm_object& parent, const group_object& part) {
+  const group& whole = *parent.team->members();
+  if (part.members != &whole)
+    for (int rank = 0; rank < part.members->size(); ++rank)
+      if (!whole.rank_of(part.members->peer(rank)))
+        reject(MPI_ERR_GROUP, "rank {} of group is not a member of comm", rank);
+  return part.members;
+}
+
+int* predefined_attribute(int keyval) {
+  static int largest_tag = INT_MAX;
+  static int host = MPI_PROC_NULL;
+  static int ranks_with_io = MPI_ANY_SOURCE;
+  static int clocks_agree = 0;
+  switch (keyval) {
+  case MPI_TAG_UB:
+    return &largest_tag;
+  case MPI_HOST:
+    return &host;
+  case MPI_IO:
+    return &ranks_with_io;
+  case MPI_WTIME_IS_GLOBAL:
+    return &clocks_agree;
+  case MPI_UNIVERSE_SIZE:
+    return &process.runtime->launcher().info().size;
+  case MPI_APPNUM:
+    return &process.runtime->launcher().info().app_number;
+  case MPI_LASTUSEDCODE:
+    return &last_used_code();
+  default:
+    return nullptr;
+  }
+}
+
+} // namespace
+
+void reject_rank(argument<int> rank, int peers, int error_class) {
+  reject(error_class, "{} is {}, but the communicator's ranks go from 0 to {}", rank.name,
+         rank.value, peers - 1);
+}
+
+void open_predefined_communicators(instance& runtime) {
+  auto& fatal = to_object<errhandler_object>({MPI_ERRORS_ARE_FATAL, "errhandler"});
+  const auto open = [&](MPI_Comm handle, const char* name, const ref<communicator>& team) {
+    handle_table<comm_object>::publish(handle, *new comm_object(team, &fatal)).name = name;
+  };
+  open(MPI_COMM_WORLD, "MPI_COMM_WORLD", runtime.world());
+  open(MPI_COMM_SELF, "MPI_COMM_SELF", runtime.self());
+}
+
+MPI_Group comm_group(const comm_object& comm) {
+  return make_group(comm.team->members());
+}
+
+int comm_compare(const comm_object& first, const comm_object& second) {
+  if (&first == &second)
+    return MPI_IDENT;
+  const int groups = compare_members(*first.team->members(), *second.team->members());
+  return groups == MPI_IDENT ? MPI_CONGRUENT : groups;
+}
+
+bool comm_get_attr(comm_object& comm, argument<int> keyval, void*& value) {
+  int* const predefined = predefined_attribute(keyval.value);
+  if (predefined == nullptr)
+    return get_attribute(comm, keyval, value);
+  value = predefined;
+  return true;
+}
+
+void comm_set_info(comm_object& comm, hints wishes) {
+  const std::lock_guard guard(comm.lock);
+  for (unsigned bit = 0; bit < assertion_keys.size(); ++bit) {
+    const std::optional<std::string> value = wishes.find(assertion_keys[bit]);
+    if (value == "true")
+      comm.assertions |= 1U << bit;
+    else if (value == "false")
+      comm.assertions &= ~(1U << bit);
+  }
+  // Tags that are spread over the shards stay so.
+  if (comm.team->identity().sharded_by_tag)
+    comm.assertions |= no_any_tag;
+}
+
+MPI_Info comm_get_info(comm_object& comm) {
+  std::vector<info_entry> entries;
+  const std::lock_guard guard(comm.lock);
+  for (unsigned bit = 0; bit < assertion_keys.size(); ++bit)
+    entries.push_back({assertion_keys[bit], (comm.assertions >> bit & 1) != 0 ? "true" : "false"});
+  return make_handle<info_object>(std::move(entries));
+}
+
+MPI_Comm comm_dup(comm_object& parent) {
+  return finish_duplicate(parent, make_child(parent, duplicate(*parent.team)));
+}
+
+MPI_Comm comm_dup_with_info(comm_object& parent, hints wishes) {
+  const MPI_Comm made = comm_dup(parent);
+  apply_hints(collectives::form::blocking, made, wishes);
+  return made;
+}
+
+MPI_Request comm_idup(comm_object& parent, MPI_Comm& made) {
+  made = comm_dup(parent);
+  return abi::completed_request;
+}
+
+MPI_Request comm_idup_with_info(comm_object& parent, hints wishes, MPI_Comm& made) {
+  constexpr auto how = collectives::form::nonblocking;
+  made = comm_dup(parent);
+  return make_collective_request(parent, how, apply_hints(how, made, wishes));
+}
+
+MPI_Comm comm_create(comm_object& parent, const group_object& members) {
+  return make_child_or_null(parent, create(*parent.team, subgroup(parent, members)));
+}
+
+MPI_Comm comm_create_group(comm_object& parent, const group_object& members, int tag) {
+  if (group_rank(members) == MPI_UNDEFINED)
+    return MPI_COMM_NULL;
+  return make_child_or_null(parent, create_group(*parent.team, subgroup(parent, members), tag));
+}
+
+MPI_Comm comm_split(comm_object& parent, int colour, int key) {
+  std::optional<int> joined;
+  if (colour != MPI_UNDEFINED)
+    joined = static_cast<int>(to_length({colour, "color"}, MPI_ERR_ARG));
+  return make_child_or_null(parent, split(*parent.team, joined, key));
+}
+
+MPI_Comm comm_split_type(comm_object& parent, int split_type, int key, hints wishes) {
+  const bool guided =
+      split_type == MPI_COMM_TYPE_HW_GUIDED || split_type == MPI_COMM_TYPE_RESOURCE_GUIDED;
+  if (!guided && split_type != MPI_COMM_TYPE_SHARED && split_type != MPI_COMM_TYPE_HW_UNGUIDED &&
+      split_type != MPI_UNDEFINED)
+    reject(MPI_ERR_ARG, "split_type is {}, which is not a kind of split", split_type);
+  // The standard gives MPI_COMM_NULL for hardware that the library doesn't know.
+  const bool joins = split_type == MPI_COMM_TYPE_SHARED ||
+                     (guided && wishes.find("mpi_hw_resource_type") == "mpi_shared_memory");
+  const MPI_Comm made =
+      make_child_or_null(parent, split_by_shared_memory(*parent.team, joins, key));
+  if (made != MPI_COMM_NULL)
+    apply_hints(collectives::form::blocking, made, wishes);
+  return made;
+}
+
+void comm_free(const owned<comm_object>& comm) {
+  free_annotated(comm);
+}
+
+} // namespace missive::mpi

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "mpi_shim/communicators/comm_object.hpp"
+#include "mpi_shim/info/info.hpp"
+
+namespace missive::mpi {
+
+struct group_object;
+
+void open_predefined_communicators(instance& runtime);
+
+[[nodiscard]] inline int comm_size(const comm_object& comm) {
+  return comm.team->size();
+}
+[[nodiscard]] inline int comm_rank(const comm_object& comm) {
+  return comm.team->rank();
+}
+[[nodiscard]] inline bool comm_test_inter(const comm_object& /*comm*/) {
+  return false;
+}
+[[nodiscard]] MPI_Group comm_group(const comm_object& comm);
+[[nodiscard]] int comm_compare(const comm_object& first, const comm_object& second);
+/// Knows the predefined attributes too.
+[[nodiscard]] bool comm_get_attr(comm_object& comm, argument<int> keyval, void*& value);
+void comm_set_info(comm_object& comm, hints wishes);
+[[nodiscard]] MPI_Info comm_get_info(comm_object& comm);
+
+[[nodiscard]] MPI_Comm comm_dup(comm_object& parent);
+[[nodiscard]] MPI_Comm comm_dup_with_info(comm_object& parent, hints wishes);
+[[nodiscard]] MPI_Request comm_idup(comm_object& parent, MPI_Comm& made);
+[[nodiscard]] MPI_Request comm_idup_with_info(comm_object& parent, hints wishes, MPI_Comm& made);
+[[nodiscard]] MPI_Comm comm_create(comm_object& parent, const group_object& members);
+[[nodiscard]] MPI_Comm comm_create_group(comm_object& parent, const group_object& members, int tag);
+[[nodiscard]] MPI_Comm comm_split(comm_object& parent, int colour, int key);
+[[nodiscard]] MPI_Comm comm_split_type(comm_object& parent, int split_type, int key, hints wishes);
+void comm_free(const owned<comm_object>& comm);
+
+} // namespace missive::mpi

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "mpi_shim/core/handle_table.hpp"
+#include "runtime/communicators/group_operations.hpp"
+
+namespace missive::mpi {
+
+struct group_object : object {
+  using handle_type = MPI_Group;
+  static constexpr handle_kind kind = handle_kind::group;
+  static constexpr handle_description description{"a group", "MPI_GROUP_NULL", MPI_ERR_GROUP};
+  static MPI_Group null() noexcept { return MPI_GROUP_NULL; }
+  static group_object* make_predefined(MPI_Group handle);
+
+  explicit group_object(group_ref given) noexcept : members(std::move(given)) {}
+
+  const group_ref members;
+};
+
+/// A new handle, or `MPI_GROUP_EMPTY`.
+[[nodiscard]] MPI_Group make_group(group_ref members);
+/// `MPI_IDENT`, `MPI_SIMILAR` or `MPI_UNEQUAL`.
+[[nodiscard]] int compare_members(const group& first, const group& second);
+
+[[nodiscard]] inline int group_size(const group_object& of) {
+  return of.members->size();
+}
+[[nodiscard]] int group_rank(const group_object& of);
+[[nodiscard]] inline int group_compare(const group_object& first, const group_object& second) {
+  return compare_members(*first.members, *second.members);
+}
+void group_translate_ranks(const group_object& from, std::span<const int> ranks,
+                           const group_object& to, std::span<int> translated);
+
+[[nodiscard]] MPI_Group combine_groups(decltype(group_union) combine, const group_object& first,
+                                       const group_object& second);
+[[nodiscard]] MPI_Group select_ranks(decltype(include) select, const group_object& whole,
+                                     std::span<const int> ranks);
+[[nodiscard]] MPI_Group select_ranges(decltype(include_ranges) select, const group_object& whole,
+                                      std::span<int[3]> ranges); // NOLINT(modernize-avoid-c-arrays)
+
+} // namespace missive::mpi

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "mpi_shim/datatypes/type_object.hpp"
+
+namespace missive::mpi {
+
+struct comm_object;
+
+inline void type_commit(const owned<type_object>& type) {
+  type.target.commit();
+}
+void type_free(const owned<type_object>& type);
+
+[[nodiscard]] inline std::int64_t type_size(const type_object& type) {
+  return static_cast<std::int64_t>(type.layout.size());
+}
+[[nodiscard]] inline MPI_Aint type_extent(const type_object& type) {
+  return type.layout.extent();
+}
+[[nodiscard]] inline MPI_Aint type_lb(const type_object& type) {
+  return type.layout.lower_bound();
+}
+[[nodiscard]] inline MPI_Aint type_ub(const type_object& type) {
+  return type.layout.upper_bound();
+}
+void type_get_extent(const type_object& type, integer_ref lower_bound, integer_ref extent);
+void type_get_true_extent(const type_object& type, integer_ref lower_bound, integer_ref extent);
+
+[[nodiscard]] int type_get_envelope(const type_object& type, integer_ref integers,
+                                    integer_ref addresses, integer_ref types);
+[[nodiscard]] int type_get_envelope_c(const type_object& type, integer_ref integers,
+                                      integer_ref addresses, integer_ref large_counts,
+                                      integer_ref types);
+void type_get_contents(const type_object& type, std::span<int> integers,
+                       std::span<MPI_Aint> addresses, std::span<MPI_Datatype> types);
+void type_get_contents_c(const type_object& type, std::span<int> integers,
+                         std::span<MPI_Aint> addresses, std::span<MPI_Count> large_counts,
+                         std::span<MPI_Datatype> types);
+
+[[nodiscard]] std::int64_t get_count(const MPI_Status& status, const type_object& type);
+[[nodiscard]] std::int64_t get_elements(const MPI_Status& status, const type_object& type);
+void status_set_elements(MPI_Status& status, const type_object& type, std::int64_t elements);
+
+void pack(const buffer& data, address_argument packed, std::int64_t capacity, integer_ref position,
+          const comm_object& comm);
+void unpack(address_argument packed, std::int64_t size, integer_ref position, const buffer& data,
+            const comm_object& comm);
+[[nodiscard]] std::int64_t pack_size(std::int64_t count, const type_object& type,
+                                     const comm_object& comm);
+
+} // namespace missive::mpi

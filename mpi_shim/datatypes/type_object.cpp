@@ -1,0 +1,59 @@
+#include "mpi_shim/datatypes/type_object.hpp"
+
+namespace missive::mpi {
+
+// A chain of duplicates can be any length, so it is taken apart without recursion.
+type_definition::~type_definition() {
+  while (!parts.empty()) {
+    const ref<type_definition> last = std::move(parts.back());
+    parts.pop_back();
+    if (last->use_count() == 1)
+      for (ref<type_definition>& part : std::exchange(last->parts, {}))
+        parts.push_back(std::move(part));
+  }
+}
+
+void type_object::commit() {
+  if (committed)
+    return;
+  if (!layout.is_dense())
+    layout.commit();
+  else if (layout.true_lower_bound() == 0 && layout.size() <= INT_MAX)
+    plain_size = static_cast<std::uint32_t>(layout.size());
+  committed = true;
+}
+
+std::vector<type_object*> to_types(argument<const MPI_Datatype*> handles, std::int64_t count) {
+  std::vector<type_object*> types;
+  types.reserve(static_cast<std::size_t>(count));
+  for (const MPI_Datatype handle : to_span(handles, count)) {
+    type_object* const type = handle_table<type_object>::find(handle);
+    types.push_back(type != nullptr
+                        ? type
+                        : &to_object<type_object>(
+                              {handle, format("{}[{}]", handles.name, types.size()).c_str()}));
+  }
+  return types;
+}
+
+void check_special_address(address_argument address, std::int64_t count, const datatype& type) {
+  if (count == 0 || type.size() == 0)
+    return;
+  if (address.value == MPI_IN_PLACE)
+    reject(MPI_ERR_BUFFER, "{} is MPI_IN_PLACE, which is not allowed here", address.name);
+  if (type.true_lower_bound() == 0)
+    reject(MPI_ERR_BUFFER, "{} is a null pointer, but should hold {} elements", address.name,
+           count);
+}
+
+buffer to_any_buffer(address_argument address, integer_argument count, type_argument type) {
+  const std::int64_t elements = to_length(count);
+  // Programs pass no type with no data, and other libraries let them.
+  if (elements == 0 && type.value == MPI_DATATYPE_NULL)
+    return {};
+  const datatype& layout = to_committed(type).layout;
+  check_address(address, elements, layout);
+  return make_buffer(address.value, static_cast<std::size_t>(elements), layout);
+}
+
+} // namespace missive::mpi

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "mpi_shim/attributes/attributes.hpp"
+#include "runtime/datatypes/buffer.hpp"
+
+#include <climits>
+
+namespace missive::mpi {
+
+/// A datatype's layout and the call that made it. It outlives its handle in the types that were
+/// built from it.
+struct type_definition : ref_counted<type_definition> {
+  ~type_definition();
+
+  datatype_ref layout;
+  /// Set if the type has one handle for ever.
+  MPI_Datatype permanent_handle = MPI_DATATYPE_NULL;
+  int combiner = MPI_COMBINER_NAMED;
+  integer_vector integers;
+  integer_vector addresses;
+  integer_vector large_counts;
+  std::vector<ref<type_definition>> parts;
+};
+
+struct type_object : annotated {
+  using handle_type = MPI_Datatype;
+  static constexpr handle_kind kind = handle_kind::datatype;
+  static constexpr handle_description description{"a datatype", "MPI_DATATYPE_NULL", MPI_ERR_TYPE};
+  static MPI_Datatype null() noexcept { return MPI_DATATYPE_NULL; }
+  static type_object* make_predefined(MPI_Datatype handle);
+
+  explicit type_object(ref<type_definition> made) noexcept
+      : definition(std::move(made)), layout(*definition->layout) {}
+
+  void commit();
+
+  const ref<type_definition> definition;
+  const datatype& layout;
+  /// The size of a committed type whose arrays are one run from their address on; otherwise 0.
+  std::uint32_t plain_size = 0;
+  bool committed = false;
+};
+
+using type_argument = argument<MPI_Datatype>;
+
+[[nodiscard]] inline type_object& to_committed(type_argument handle) {
+  auto& type = to_object<type_object>(handle);
+  if (!type.committed) [[unlikely]]
+    reject(MPI_ERR_TYPE, "{} is not committed; call MPI_Type_commit first", handle.name);
+  return type;
+}
+
+[[nodiscard]] std::vector<type_object*> to_types(argument<const MPI_Datatype*> handles,
+                                                 std::int64_t count);
+
+[[nodiscard]] inline bool is_ordinary(const void* address) noexcept {
+  return address != nullptr && address != MPI_IN_PLACE;
+}
+
+/// For an address that isn't ordinary. Null is fine without data, and as `MPI_BOTTOM`.
+void check_special_address(address_argument address, std::int64_t count, const datatype& type);
+
+inline void check_address(address_argument address, std::int64_t count, const datatype& type) {
+  if (!is_ordinary(address.value)) [[unlikely]]
+    check_special_address(address, count, type);
+}
+
+[[nodiscard]] buffer to_any_buffer(address_argument address, integer_argument count,
+                                   type_argument type);
+
+[[nodiscard]] inline buffer to_buffer(address_argument address, integer_argument count,
+                                      type_argument handle) {
+  const type_object* const type = handle_table<type_object>::find(handle.value);
+  const auto elements = static_cast<std::uint64_t>(count.value);
+  if (type != nullptr && type->plain_size != 0 && elements <= INT_MAX && is_ordinary(address.value))
+      [[likely]]
+    return make_buffer(address.value, elements * type->plain_size);
+  return to_any_buffer(address, count, handle);
+}
+
+} // namespace missive::mpi

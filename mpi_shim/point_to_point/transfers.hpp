@@ -1,0 +1,84 @@
+#pragma once
+
+// Sends and receives. The common ones are inline, so that they become part of their entry points.
+// A rank is a member or `MPI_PROC_NULL`, and a source may also be `MPI_ANY_SOURCE`.
+
+#include "mpi_shim/communicators/comm_object.hpp"
+#include "mpi_shim/datatypes/type_object.hpp"
+#include "mpi_shim/point_to_point/buffered.hpp"
+#include "mpi_shim/requests/completion.hpp"
+
+namespace missive::mpi {
+
+[[nodiscard]] inline selector select(const comm_object& comm, int source, int tag) noexcept {
+  return comm.team->from(source == MPI_ANY_SOURCE ? any_source : source, tag);
+}
+
+/// Makes `promise` that of a finished transfer with `MPI_PROC_NULL`.
+void finish_with_nobody(request& promise) noexcept;
+
+inline void post_receive(request& promise, const buffer& data, int source, int tag,
+                         const comm_object& comm) {
+  if (source == MPI_PROC_NULL) [[unlikely]]
+    finish_with_nobody(promise);
+  else
+    start_receive(promise, select(comm, source, tag), data);
+}
+
+inline void finish_receive(const request& promise, status_ref status, MPI_Comm comm) {
+  await_if_pending(promise);
+  status.set_received(promise);
+  check_outcome(promise, true, comm);
+}
+
+/// The sends that need a request.
+void send_and_wait(const recipient& to, const buffer& data, send_mode mode);
+[[nodiscard]] MPI_Request send_with_request(const recipient& to, const buffer& data, send_mode mode,
+                                            MPI_Comm comm);
+
+inline void send(const buffer& data, int destination, int tag, const comm_object& comm) {
+  if (destination == MPI_PROC_NULL) [[unlikely]]
+    return;
+  const recipient to = comm.team->to(destination, tag);
+  if (!try_send(to, data))
+    send_and_wait(to, data, send_mode::standard);
+}
+
+[[nodiscard]] inline MPI_Request isend(const buffer& data, int destination, int tag,
+                                       const comm_object& comm) {
+  if (destination == MPI_PROC_NULL) [[unlikely]]
+    return abi::completed_request;
+  const recipient to = comm.team->to(destination, tag);
+  if (try_send(to, data)) [[likely]]
+    return abi::completed_request;
+  return send_with_request(to, data, send_mode::standard, handle_of(comm));
+}
+
+inline void recv(const buffer& data, int source, int tag, const comm_object& comm,
+                 status_ref status) {
+  request promise;
+  post_receive(promise, data, source, tag, comm);
+  finish_receive(promise, status, MPI_COMM_NULL);
+}
+
+[[nodiscard]] inline MPI_Request irecv(const buffer& data, int source, int tag,
+                                       const comm_object& comm) {
+  return make_request(request_kind::receive, handle_of(comm),
+                      [&](request& promise) { post_receive(promise, data, source, tag, comm); });
+}
+
+void ssend(const buffer& data, int destination, int tag, const comm_object& comm);
+void bsend(const buffer& data, int destination, int tag, const comm_object& comm);
+[[nodiscard]] MPI_Request issend(const buffer& data, int destination, int tag,
+                                 const comm_object& comm);
+[[nodiscard]] MPI_Request ibsend(const buffer& data, int destination, int tag,
+                                 const comm_object& comm);
+
+enum class delivery : std::uint8_t { standard, synchronous, buffered };
+
+[[nodiscard]] MPI_Request send_init(delivery mode, const buffer& data, int destination, int tag,
+                                    const comm_object& comm);
+[[nodiscard]] MPI_Request recv_init(const buffer& data, int source, int tag,
+                                    const comm_object& comm);
+
+} // namespace missive::mpi
