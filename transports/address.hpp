@@ -20,7 +20,7 @@ inline constexpr shard_set all_shards = (1U << shard_count) - 1;
 
 /// Calls `visit` with the index of each set bit, lowest first.
 template <class Word, class Visitor>
-void for_each_bit(Word bits, Visitor visit) {
+[[gnu::always_inline]] inline void for_each_bit(Word bits, Visitor visit) {
   for (; bits != 0; bits &= bits - 1)
     visit(static_cast<unsigned>(std::countr_zero(bits)));
 }

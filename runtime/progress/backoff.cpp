@@ -16,11 +16,11 @@ constexpr unsigned fast_yields_to_forget = 8;
 
 // Other jobs, and the program's own threads, shorten the cores in ways that no launcher can know.
 constinit thread_local unsigned contention [[gnu::tls_model("initial-exec")]] = 0;
-const bool k_pause = std::getenv("K_PAUSE");
+const int k_pause = std::getenv("K_PAUSE") ? atoi(getenv("K_PAUSE")) : 0, k_first = std::getenv("K_FIRST") ? atoi(getenv("K_FIRST")) : 0;
 
 } // namespace
 
-void backoff::relax() noexcept { if (k_pause) cpu_relax(); }
+void backoff::relax() noexcept { for (int i = 0; i < k_pause; ++i) cpu_relax(); }
 
 void yield_core() noexcept {
   const auto start = clock::now();
@@ -42,6 +42,7 @@ backoff::advice backoff::end_round() noexcept {
     ::sched_yield();
   else if (yields_at_once || round > 1)
     yield_core();
+  if (round == 0) for (int i = 0; i < k_first; ++i) cpu_relax();
   if (round == 0)
     return advice::poll;
   const auto now = clock::now();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/arithmetic.hpp"
 #include "base/fence.hpp"
 #include "transports/transport.hpp"
 
@@ -26,9 +27,9 @@ inline constexpr std::size_t line_bytes = 64;
 inline constexpr std::uint32_t express_sent = 1;
 inline constexpr std::uint32_t express_received = 2;
 
-inline constexpr std::uint32_t shuttle_count = 16;
+inline constexpr std::uint32_t shuttle_count = 64;
 
-/// Stands in for a payload that lies in a shuttle or in the byte ring.
+/// Stands in for a payload that lies in consecutive shuttles or in the byte ring.
 struct payload_place {
   static constexpr std::uint32_t in_byte_ring = shuttle_count;
 
@@ -120,9 +121,9 @@ struct pair_geometry {
     return sizeof(pair_control) + std::size_t{direction} * cells() * sizeof(cell);
   }
   [[nodiscard]] std::uint32_t shuttle_bytes() const noexcept {
-    return std::clamp<std::uint32_t>(ring_bytes / shuttle_count, line_bytes, 16 << 10);
+    return std::clamp<std::uint32_t>(ring_bytes / shuttle_count, line_bytes, 4096);
   }
-  [[nodiscard]] std::size_t shuttles_offset() const noexcept { return cells_offset(2); }
+  [[nodiscard]] std::size_t shuttles_offset() const noexcept { return round_up(cells_offset(2), shuttle_bytes()); }
   [[nodiscard]] std::size_t bytes_offset(unsigned direction) const noexcept {
     return shuttles_offset() + std::size_t{shuttle_count} * shuttle_bytes() + std::size_t{direction} * ring_bytes;
   }

@@ -26,6 +26,17 @@ mapping open_block(const channel_home& home, peer_id peer, pair_geometry& geomet
   return home.shared.attach({published & ~logarithm_bits, geometry.block_bytes()});
 }
 
+/// Where the first `length` consecutive bits are set, or 64. Always taking the lowest makes an
+/// answer reuse the very lines of the message before it.
+std::uint32_t lowest_run(std::uint64_t bits, std::size_t length) noexcept {
+  for (std::size_t found = 1; found < length && bits != 0;) {
+    const std::size_t step = std::min(found, length - found);
+    bits &= bits >> step;
+    found += step;
+  }
+  return static_cast<std::uint32_t>(std::countr_zero(bits));
+}
+
 std::uint32_t end_of(const payload_place& place) noexcept {
   return static_cast<std::uint32_t>(place.position + round_up(place.size, line_bytes));
 }
@@ -55,9 +66,8 @@ shm_channel::shm_channel(const channel_home& home, peer_id peer)
   bytes_out_ = block_.data() + geometry.bytes_offset(out);
   bytes_in_ = block_.data() + geometry.bytes_offset(in);
   shuttles_ = block_.data() + geometry.shuttles_offset();
-  shuttle_bytes_ = geometry.shuttle_bytes();
-  for (; shuttles_held_ < shuttle_count / 2; ++shuttles_held_)
-    held_[shuttles_held_] = static_cast<std::uint8_t>(2 * shuttles_held_ + out);
+  shuttle_shift_ = std::countr_zero(geometry.shuttle_bytes());
+  shuttles_held_ = std::uint64_t{0xffff'ffff} << out * shuttle_count / 2;
   if (peer != home.self) {
     express_limit_ = express_limit_when_free_ = express_slot::capacity + 1;
     outgoing_word = &out_->word;
@@ -77,6 +87,10 @@ inline bool shm_channel::has_room(std::uint32_t bytes_end) const noexcept {
   return !was_full_;
 }
 
+inline std::uint64_t shm_channel::shuttle_bits(const payload_place& place) const noexcept {
+  return ~std::uint64_t{0} >> (shuttle_count - shuttles_for(place.size)) << place.shuttle;
+}
+
 /// Where the next frame's own `size` bytes go.
 inline std::byte* shm_channel::slot_payload(std::size_t size) const noexcept {
   return size < express_limit_ ? express_out_->payload.data()
@@ -92,13 +106,10 @@ std::byte* shm_channel::reserve(std::size_t size) noexcept {
 }
 
 [[gnu::noinline]] std::byte* shm_channel::reserve_elsewhere(std::size_t size) noexcept {
-  reserved_ = {static_cast<std::uint32_t>(size), payload_place::in_byte_ring, written_.bytes};
-  if (size <= shuttle_bytes_ && shuttles_held_ > 0) {
-    if (!has_cell() && !find_room(written_.bytes))
-      return nullptr;
-    reserved_.shuttle = held_[shuttles_held_ - 1];
-    return shuttles_ + std::size_t{reserved_.shuttle} * shuttle_bytes_;
-  }
+  reserved_ = {static_cast<std::uint32_t>(size), lowest_run(shuttles_held_, shuttles_for(size)),
+               written_.bytes};
+  if (reserved_.shuttle != payload_place::in_byte_ring)
+    return has_cell() || find_room(written_.bytes) ? shuttle_data(reserved_) : nullptr;
   // A payload is never split at the ring's end.
   if (const std::uint32_t left = ring_bytes_ - (written_.bytes & (ring_bytes_ - 1)); size > left)
     reserved_.position += left;
@@ -155,7 +166,7 @@ void shm_channel::commit(std::uint8_t kind, std::size_t size, frame_header heade
   if (reserved_.shuttle == payload_place::in_byte_ring)
     written_.bytes = end_of(reserved_);
   else
-    --shuttles_held_;
+    shuttles_held_ &= ~shuttle_bits(reserved_);
   std::memcpy(slot_payload(sizeof reserved_), &reserved_, sizeof reserved_);
   publish(kind, sizeof reserved_, elsewhere, header);
 }
@@ -181,13 +192,13 @@ inline bool shm_channel::deliver_frame(frame_label label, const Slot& slot) {
   std::memcpy(&place, payload, sizeof place);
   const bool in_byte_ring = place.shuttle == payload_place::in_byte_ring;
   const std::byte* const data = in_byte_ring ? bytes_in_ + (place.position & (ring_bytes_ - 1))
-                                  : shuttles_ + std::size_t{place.shuttle} * shuttle_bytes_;
+                                  : shuttle_data(place);
   const bool more = sink->on_frame(kind, header, data, place.size);
   if (in_byte_ring) {
     read_.bytes = end_of(place);
     release_room();
   } else {
-    held_[shuttles_held_++] = static_cast<std::uint8_t>(place.shuttle);
+    shuttles_held_ |= shuttle_bits(place);
   }
   return more;
 }

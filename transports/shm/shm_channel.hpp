@@ -80,6 +80,13 @@ private:
   [[nodiscard]] std::byte* reserve_elsewhere(std::size_t size) noexcept;
   [[nodiscard]] bool try_send_any(std::uint8_t kind, frame_header header, const std::byte* payload,
  std::size_t size) noexcept;
+  [[nodiscard]] std::size_t shuttles_for(std::size_t size) const noexcept {
+    return ((size - 1) >> shuttle_shift_) + 1;
+  }
+  [[nodiscard]] std::uint64_t shuttle_bits(const payload_place& place) const noexcept;
+  [[nodiscard]] std::byte* shuttle_data(const payload_place& place) const noexcept {
+    return shuttles_ + (std::size_t{place.shuttle} << shuttle_shift_);
+  }
   void commit_elsewhere(std::uint8_t kind, frame_header header) noexcept;
   [[nodiscard]] std::byte* slot_payload(std::size_t size) const noexcept;
   void publish(std::uint8_t kind, std::size_t size, std::uint32_t labelled_size,
@@ -112,10 +119,10 @@ private:
   direction_control* in_ = nullptr;
 
   std::byte* shuttles_ = nullptr;
-  std::uint32_t shuttle_bytes_ = 0;
-  /// The shuttles that this end holds, the one received last on top.
-  std::uint32_t shuttles_held_ = 0;
-  std::array<std::uint8_t, shuttle_count> held_{};
+  /// The logarithm of a shuttle's size.
+  int shuttle_shift_ = 0;
+  /// A bit for each shuttle that this end holds.
+  std::uint64_t shuttles_held_ = 0;
   /// Of the frame between `reserve` and `commit`.
   payload_place reserved_{};
 
