@@ -1,0 +1,47 @@
+# Programs that use only mpi.h, run under mpiexec with the label "mpi".
+
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+set(mpiexec $<TARGET_FILE:mpiexec> --timeout 100)
+
+function(add_mpi_test name)
+  add_test(NAME mpi.${name} COMMAND ${ARGN})
+  set_tests_properties(mpi.${name} PROPERTIES LABELS mpi TIMEOUT 120 SKIP_RETURN_CODE 77)
+endfunction()
+
+# Initializes MPI, runs Catch2 on every rank, and has the helpers of support.hpp.
+add_library(missive_mpi_test_main STATIC main.cpp)
+target_link_libraries(missive_mpi_test_main PUBLIC missive_catch missive_mpi Threads::Threads)
+
+add_executable(test_mpi attributes.cpp collectives.cpp communicators.cpp datatypes.cpp
+  environment.cpp errors.cpp point_to_point.cpp requests.cpp)
+target_link_libraries(test_mpi PRIVATE missive_mpi_test_main)
+foreach(ranks IN ITEMS 1 2 3 5)
+  add_mpi_test(calls.${ranks} ${mpiexec} -n ${ranks} $<TARGET_FILE:test_mpi> --abort)
+endforeach()
+
+add_executable(mpi_scenarios scenarios.c)
+target_link_libraries(mpi_scenarios PRIVATE missive_mpi)
+
+function(add_scenario name ranks status expected)
+  string(JOIN "$<SEMICOLON>" command ${mpiexec} -n ${ranks} $<TARGET_FILE:mpi_scenarios> ${name})
+  add_mpi_test(${name} ${CMAKE_COMMAND} -D command=${command} -D status=${status}
+    -D expected=${expected} -P ${CMAKE_CURRENT_SOURCE_DIR}/run_scenario.cmake)
+endfunction()
+
+add_scenario(profiling 2 0 "intercepted 1 call")
+add_scenario(stages 1 0 "before=00 new=10 old=10 after=11")
+add_scenario(unfinished_sends 2 0 "received 42")
+add_scenario(control_variable 2 0 "refused 1 and sent eagerly")
+add_scenario(abort 3 42 "MPI_Abort on rank 1")
+# A fatal error's exit status is its class.
+add_scenario(fatal_error 3 6 "MPI_Ssend on rank 1: dest is 9.*MPI_ERR_RANK")
+add_scenario(before_init 1 15 "MPI_Barrier: called before MPI_Init")
+add_scenario(after_finalize 1 15 "MPI_Barrier on rank 0: called after MPI_Finalize")
+add_scenario(second_init 1 15 "MPI_Init on rank 0: MPI is already initialized")
+
+foreach(check IN ITEMS dialects exports mpich)
+  add_mpi_test(abi.${check} ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_abi.py ${check}
+    --cc ${CMAKE_C_COMPILER} --cxx ${CMAKE_CXX_COMPILER} --include ${PROJECT_BINARY_DIR}/include
+    --library $<TARGET_FILE:missive_mpi>
+    --callers $<TARGET_FILE:test_mpi> $<TARGET_FILE:mpi_scenarios>)
+endforeach()
