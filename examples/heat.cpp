@@ -18,7 +18,7 @@ constexpr int steps = 2000;
 constexpr double spacing = 1.0 / (points + 1);
 /// The time step over the spacing squared. The scheme is stable up to 0.25.
 constexpr double rate = 0.2;
-/// The scheme's own error on this grid is about 1e-5.
+/// The scheme's own error on this grid is about 3e-5.
 constexpr double tolerance = 5e-5;
 
 /// Two waves, which fade at different speeds.

@@ -6,6 +6,7 @@ import shlex
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from jobs import JOB_PROBE, MISSIVE, MPIEXEC, TIME_LIMIT, JobTest, Result, Word, cached, main, run
@@ -73,10 +74,8 @@ class Joining(JobTest):
 
     def test_a_child_cannot_take_its_parents_place(self) -> None:
         child = f"system={shlex.quote(str(JOB_PROBE))} abort=3"
-        for result in (
-            run(MPIEXEC, "-n", 2, JOB_PROBE, child, "leave"),
-            hydra("mpich", "-n", 2, JOB_PROBE, child, "leave"),
-        ):
+        for launch in partial(run, MPIEXEC), partial(hydra, "mpich"):
+            result = launch("-n", 2, JOB_PROBE, child, "leave")
             self.assertEqual(self.lines(result), ["child failed"] * 2)
             self.assertIn("joins only once", result.stderr)
 

@@ -24,7 +24,9 @@ class Prebuilt(JobTest):
 
     def check_osu(self, ranks: int, program: Path, largest: int) -> None:
         with self.subTest(program.name):
-            output = self.run_on_missive(ranks, program, "-c", "-m", largest, *FEW_ITERATIONS)
+            output = self.run_on_missive(
+                ranks, program, "-c", "-m", f"4:{largest}", *FEW_ITERATIONS
+            )
             rows = [line.split() for line in output.splitlines() if line[:1].isdigit()]
             self.assertEqual(rows[-1][0], str(largest), output)
             self.assertEqual({row[-1] for row in rows}, {"Pass"}, output)
