@@ -39,6 +39,8 @@ instance& instance::acquire(bool multithreaded) {
   const std::scoped_lock lock(users_mutex);
   // Never destroyed: other threads and exit handlers may still call while the process ends.
   static instance& only = *new instance(multithreaded);
+  if (multithreaded)
+    only.actor_->expect_threads(true);
   if (only.users_++ == 0)
     only.actor_->set_background_thread(true);
   return only;

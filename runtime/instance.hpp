@@ -13,7 +13,8 @@ namespace missive {
 /// runtime, and it lasts until the process ends.
 class instance {
 public:
-  /// Joins the job on the first call. `multithreaded` is `rank_options::multithreaded`.
+  /// Joins the job on the first call. `rank_options::multithreaded` holds from the first call
+  /// that asks for it.
   static instance& acquire(bool multithreaded);
 
   /// Undoes one `acquire`. The last one waits for all ranks, and tells the launcher that this

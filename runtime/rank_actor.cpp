@@ -44,7 +44,7 @@ shared_heap* rank_actor::heap() const noexcept { return transport_->heap(); }
 /// The shards that the calling thread looks after even while it waits for others. Touching
 /// another thread's would take its bias away, so those are left to the background thread.
 shard_set rank_actor::own_shards() const noexcept {
-  if (!options_.multithreaded || options_.tuning.background_progress == 0)
+  if (!expects_threads_.load(std::memory_order_relaxed) || options_.tuning.background_progress == 0)
     return all_shards;
   shard_set own = 0;
   for (const auto& actor : shards_)
@@ -135,6 +135,17 @@ void rank_actor::complete(request& finished) {
     finished.done.store(true, std::memory_order_release);
     home.tell_sleepers();
   });
+}
+
+void rank_actor::wake_satisfied() {
+  sleepers_->wake_satisfied();
+}
+
+void rank_actor::expect_threads(bool any_runs_user_code) noexcept {
+  expects_threads_.store(true, std::memory_order_relaxed);
+  if (any_runs_user_code)
+    for (const auto& actor : shards_)
+      actor->let_any_thread_run_user_code();
 }
 
 void rank_actor::drain() {

@@ -6,6 +6,7 @@
 #include "transports/address.hpp"
 
 #include <array>
+#include <atomic>
 #include <memory>
 
 namespace missive {
@@ -70,6 +71,13 @@ public:
   /// Waits until peers have been given all that this rank owes them.
   void drain();
 
+  /// Wakes the sleeping threads whose goal holds, for a goal that no shard's event brings about.
+  void wake_satisfied();
+
+  /// From now on several threads may call at once, whatever `rank_options::multithreaded` said.
+  /// With `any_runs_user_code` this is the same as if it had been set.
+  void expect_threads(bool any_runs_user_code) noexcept;
+
   /// Starts or ends the background thread, which runs from the start. Not during other calls.
   void set_background_thread(bool running);
 
@@ -81,6 +89,7 @@ private:
 
   std::array<std::unique_ptr<shard>, shard_count> shards_;
   rank_options options_;
+  std::atomic<bool> expects_threads_{options_.multithreaded};
   std::unique_ptr<transport> transport_;
   std::unique_ptr<sleepers> sleepers_;
   std::unique_ptr<background_thread> background_;

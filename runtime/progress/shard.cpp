@@ -49,7 +49,8 @@ void shard::suspend(continuation& work) {
 }
 
 intrusive_queue<continuation> shard::take_ready(poller who) {
-  const bool may_run_user_code = who != poller::background || any_thread_runs_user_code_;
+  const bool may_run_user_code =
+      (who != poller::background && !is_library_thread) || any_thread_runs_user_code_.load();
   intrusive_queue<continuation> ready;
   for (auto waiting = std::exchange(suspended_, {}); !waiting.empty();) {
     continuation& work = waiting.pop();

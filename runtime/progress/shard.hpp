@@ -54,6 +54,7 @@ public:
   void watch_open_work();
 
   void suspend(continuation& work);
+  void let_any_thread_run_user_code() noexcept { any_thread_runs_user_code_.store(true); }
 
   /// Counts the polls of the program's threads, so that others can tell whether it is attended.
   [[nodiscard]] std::uint32_t polls() const noexcept {
@@ -114,7 +115,7 @@ private:
   std::atomic<std::uint32_t> polls_{0};
   std::atomic<bool> has_suspended_{false};
   std::atomic<bool> suspended_are_armed_{true};
-  bool any_thread_runs_user_code_;
+  std::atomic<bool> any_thread_runs_user_code_;
   sleepers& sleepers_;
 };
 

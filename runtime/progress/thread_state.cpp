@@ -34,6 +34,7 @@ void retire(void* record) {
 } // namespace
 
 constinit thread_local thread_state* current_thread [[gnu::tls_model("initial-exec")]] = &stranger;
+constinit thread_local bool is_library_thread [[gnu::tls_model("initial-exec")]] = false;
 
 thread_state& adopted_thread() {
   if (current_thread == &stranger) [[unlikely]]
