@@ -17,6 +17,8 @@ struct comm_object : error_scope {
   }
 
   [[nodiscard]] bool has_peer(int rank) const noexcept {
+    if (peers < 0) // Lets the compiler drop later comparisons with the special ranks.
+      __builtin_unreachable();
     return static_cast<unsigned>(rank) < static_cast<unsigned>(peers);
   }
   [[nodiscard]] bool is_root(int root) const noexcept { return root == team->rank(); }

@@ -8,6 +8,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,11 @@ template <class T>
   if (pointer.value == nullptr) [[unlikely]]
     reject_null(pointer.name);
   return *pointer.value;
+}
+
+template <class T>
+[[nodiscard]] std::optional<T> only_if(bool usual, T value) noexcept {
+  return usual ? std::optional<T>(value) : std::nullopt;
 }
 
 [[nodiscard]] inline void*& to_pointer(argument<void*> pointer) {

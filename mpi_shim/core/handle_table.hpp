@@ -47,11 +47,11 @@ public:
   /// Null unless `handle` names an object that has been built.
   [[nodiscard]] static T* find(handle_type handle) noexcept {
     const abi::handle_bits bits = abi::to_bits(handle);
-    const fixed_entry& entry = fixed_[abi::predefined_slot(T::kind, bits)];
-    if (entry.key.load(std::memory_order_acquire) == bits) [[likely]] {
-      if (entry.value == nullptr)
+    const std::size_t place = abi::predefined_slot(T::kind, bits);
+    if (fixed_.keys[place].load(std::memory_order_acquire) == bits) [[likely]] {
+      if (fixed_.values[place] == nullptr)
         __builtin_unreachable();
-      return entry.value;
+      return fixed_.values[place];
     }
     slot* const found = directory_.find(bits);
     return found != nullptr ? std::launder(reinterpret_cast<T*>(found->storage)) : nullptr;
@@ -74,9 +74,9 @@ public:
 
   static T& publish(handle_type handle, T& predefined) noexcept {
     label(predefined, abi::to_bits(handle)).predefined = true;
-    fixed_entry& entry = fixed_[abi::predefined_slot(T::kind, predefined.bits)];
-    entry.value = &predefined;
-    entry.key.store(predefined.bits, std::memory_order_release);
+    const std::size_t place = abi::predefined_slot(T::kind, predefined.bits);
+    fixed_.values[place] = &predefined;
+    fixed_.keys[place].store(predefined.bits, std::memory_order_release);
     return predefined;
   }
 
@@ -100,8 +100,8 @@ public:
 
   /// Makes every handle invalid, and leaves the objects to the end of the process.
   static void withdraw_all() noexcept {
-    for (fixed_entry& entry : fixed_)
-      entry.key = &entry == fixed_.data() ? 1 : 0;
+    for (auto& key : fixed_.keys)
+      key = &key == fixed_.keys.data() ? 1 : 0;
     directory_.make_all_stale(T::kind);
   }
 
@@ -112,10 +112,10 @@ private:
     alignas(T) std::byte storage[sizeof(T)]; // NOLINT(modernize-avoid-c-arrays)
   };
 
-  struct fixed_entry {
-    /// While vacant, bits that belong to another entry.
-    std::atomic<abi::handle_bits> key;
-    T* value;
+  struct predefined_objects {
+    /// A vacant place has bits that belong to another.
+    std::array<std::atomic<abi::handle_bits>, abi::predefined_slots(T::kind)> keys{1};
+    std::array<T*, abi::predefined_slots(T::kind)> values{};
   };
 
   static T& label(T& made, abi::handle_bits bits) noexcept {
@@ -132,8 +132,7 @@ private:
     return *std::exchange(vacant_, vacant_->next);
   }
 
-  static inline constinit std::array<fixed_entry, abi::predefined_slots(T::kind)> fixed_{
-      {{1, nullptr}}};
+  static inline constinit predefined_objects fixed_;
   static inline constinit slot_directory<slot> directory_;
   static inline constinit std::mutex lock_;
   static inline constinit slot* vacant_ = nullptr;

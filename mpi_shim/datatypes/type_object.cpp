@@ -46,7 +46,7 @@ void check_special_address(address_argument address, std::int64_t count, const d
            count);
 }
 
-buffer to_any_buffer(address_argument address, integer_argument count, type_argument type) {
+buffer to_buffer(address_argument address, integer_argument count, type_argument type) {
   const std::int64_t elements = to_length(count);
   // Programs pass no type with no data, and other libraries let them.
   if (elements == 0 && type.value == MPI_DATATYPE_NULL)

@@ -65,17 +65,18 @@ inline void check_address(address_argument address, std::int64_t count, const da
     check_special_address(address, count, type);
 }
 
-[[nodiscard]] buffer to_any_buffer(address_argument address, integer_argument count,
-                                   type_argument type);
-
-[[nodiscard]] inline buffer to_buffer(address_argument address, integer_argument count,
-                                      type_argument handle) {
-  const type_object* const type = handle_table<type_object>::find(handle.value);
-  const auto elements = static_cast<std::uint64_t>(count.value);
-  if (type != nullptr && type->plain_size != 0 && elements <= INT_MAX && is_ordinary(address.value))
-      [[likely]]
-    return make_buffer(address.value, elements * type->plain_size);
-  return to_any_buffer(address, count, handle);
+/// None unless the arguments are valid and the type has a plain size.
+[[nodiscard]] inline std::optional<buffer> plain_buffer(const void* address, std::int64_t count,
+                                                        MPI_Datatype handle) noexcept {
+  if (count < 0 || count > INT_MAX || !is_ordinary(address)) [[unlikely]]
+    return std::nullopt;
+  const type_object* const type = handle_table<type_object>::find(handle);
+  if (type == nullptr || type->plain_size == 0) [[unlikely]]
+    return std::nullopt;
+  return make_buffer(address, static_cast<std::size_t>(count) * type->plain_size);
 }
+
+[[nodiscard]] buffer to_buffer(address_argument address, integer_argument count,
+                               type_argument type);
 
 } // namespace missive::mpi

@@ -34,98 +34,120 @@ def named(name: str) -> str:
     return f'argument{{{name}, "{name}"}}'
 
 
-def conversion(parameter: Parameter) -> str:
+def conversion(parameter: Parameter, quick: bool) -> str:
     """The C++ that converts `parameter`, where `$name` is another parameter, converted."""
     key = CONVERTS_LIKE.get(parameter.direction, parameter.direction)
     key += "_array" if parameter.is_array else ""
-    pattern = parameter.kind.convert.get(key) or parameter.kind.convert.get("any")
-    text = Template(pattern or DEFAULT_CONVERSIONS[key]).safe_substitute(
+    kind = parameter.kind
+    pattern = kind.convert.get(key) or kind.convert.get("any") or DEFAULT_CONVERSIONS[key]
+    if quick and (not kind.quick or parameter.is_array):
+        raise TableError(f"parameter '{parameter.name}' has no quick conversion")
+    text = Template(kind.quick if quick else pattern).safe_substitute(
         value=parameter.name,
         this=named(parameter.name),
-        object=parameter.kind.object,
+        object=kind.object,
         length=parameter.length if parameter.length.isupper() else f"${parameter.length}",
-        operands=", ".join(map(named, parameter.operands)),
+        operands=", ".join(parameter.operands if quick else map(named, parameter.operands)),
     )
     return f"{parameter.condition} ? {text} : decltype({text}){{}}" if parameter.condition else text
 
 
-class Statements:
-    """Converts each parameter once, after those that its conversion uses."""
+class Call:
+    """The statements that convert a function's parameters, and the call of its body.
 
-    def __init__(self, function: Function) -> None:
+    With a `fallback`, the conversions are the quick ones, and an unusual argument goes there.
+    """
+
+    def __init__(self, function: Function, fallback: str = "") -> None:
         self.function = function
+        self.fallback = fallback
         self.parameters = {parameter.name: parameter for parameter in function.parameters}
         self.converted: set[str] = set()
-        self.lines: list[str] = []
+        self.conversions: list[str] = []
+        inputs = [p for p in function.parameters if p.direction == "in"]
+        if not function.anytime and not any(p.kind.proves_running for p in inputs):
+            self.conversions.append("require_running();")
+        # First the objects whose error handlers take the other parameters' errors.
+        for parameter in inputs:
+            if parameter.kind.blame:
+                self.value(parameter.name)
+        self.body = self.call_body()
 
     def expand(self, text: str) -> str:
         template = Template(text)
         return template.substitute({name: self.value(name) for name in template.get_identifiers()})
 
     def value(self, name: str) -> str:
+        """Converts each parameter once, after those that its conversion uses."""
         if name == "large":
             return str(self.function.large).lower()
         if name not in self.parameters:
             raise TableError(f"{self.function.name} has no parameter '{name}'")
         if name not in self.converted:
             self.converted.add(name)
-            text = self.expand(conversion(self.parameters[name]))
-            self.lines.append(f"auto&& {name}_ = {text};")
+            text = self.expand(conversion(self.parameters[name], quick=bool(self.fallback)))
+            if self.fallback:
+                self.conversions.append(f"auto usual_{name} = {text};")
+                self.conversions.append(f"if (!usual_{name}) [[unlikely]] {self.fallback}")
+                text = f"*usual_{name}"
+            self.conversions.append(f"auto&& {name}_ = {text};")
         return f"{name}_"
 
-
-def call_statements(function: Function) -> list[str]:
-    statements = Statements(function)
-    parameters = function.parameters
-    if not function.anytime and not any(
-        p.kind.proves_running and p.direction == "in" for p in parameters
-    ):
-        statements.lines.append("require_running();")
-    for parameter in parameters:
-        if parameter.kind.blame and parameter.direction == "in":
-            statements.value(parameter.name)
-
-    # The body doesn't get what another argument already carries.
-    carried = set(Template(function.context).get_identifiers())
-    for parameter in parameters:
-        carried.update(parameter.operands)
-        if parameter.is_array:
-            carried.add(parameter.length)
-    arguments = [statements.expand(function.context)] if function.context else []
-    result = "" if function.returns == "int" else "return "
-    for parameter in parameters:
-        if parameter.direction == "result":
-            result = f"{statements.value(parameter.name)} = "
-        elif parameter.name not in carried:
-            arguments.append(statements.value(parameter.name))
-    return [*statements.lines, f"{result}missive::mpi::{function.body}({', '.join(arguments)});"]
+    def call_body(self) -> str:
+        function = self.function
+        # The body doesn't get what another argument already carries.
+        carried = set(Template(function.context).get_identifiers())
+        for parameter in function.parameters:
+            carried.update(parameter.operands)
+            if parameter.is_array:
+                carried.add(parameter.length)
+        arguments = [self.expand(function.context)] if function.context else []
+        result = "" if function.returns == "int" else "return "
+        for parameter in function.parameters:
+            if parameter.direction == "result":
+                result = f"{self.value(parameter.name)} = "
+            elif parameter.name not in carried:
+                arguments.append(self.value(parameter.name))
+        return f"{result}missive::mpi::{function.body}({', '.join(arguments)});"
 
 
-def error_statement(function: Function) -> str:
+def error_statement(function: Function, quick: bool) -> str:
     if function.on_error:
         return f"return {function.on_error}(caught);"
-    scopes = [
-        Template(p.kind.blame).substitute(value=p.name, object=p.kind.object)
+    scopes = (
+        f"&{p.name}_" if quick else Template(p.kind.blame).substitute(value=p.name, object=p.kind.object)
         for p in function.parameters
         if p.kind.blame and p.direction in ("in", "inout")
-    ]
-    return f'return raise_error(caught, "MPI_{function.name}", {next(iter(scopes), "nullptr")});'
+    )
+    return f'return raise_error(caught, "MPI_{function.name}", {next(scopes, "nullptr")});'
+
+
+def definition(function: Function, head: str, fallback: str = "") -> str:
+    call = Call(function, fallback)
+    # Quick conversions never throw, and their fallback must stay a jump.
+    before, guarded = (call.conversions, []) if fallback else ([], call.conversions)
+    lines = [*guarded, call.body]
+    if function.returns == "int":
+        lines = [
+            "try {",
+            *(f"  {line}" for line in [*lines, "return MPI_SUCCESS;"]),
+            "} catch (const std::exception& caught) {",
+            f"  {error_statement(function, quick=bool(fallback))}",
+            "}",
+        ]
+    return "\n  ".join([f"{head} {{", *before, *lines]) + "\n}\n"
 
 
 def entry_point(function: Function) -> str:
-    block = "".join(f"  {line}\n" for line in call_statements(function))
-    if function.returns == "int":
-        block = (
-            f"try {{\n{block}  return MPI_SUCCESS;\n"
-            f"}} catch (const std::exception& caught) {{\n  {error_statement(function)}\n}}"
-        )
-    else:
-        block = f"{{\n{block}}}"
-    attributes = "[[gnu::flatten]] " if function.hot else ""
-    return (
-        f"{attributes}{function.prototype('PMPI')} {block}\n"
-        f'[[gnu::weak, gnu::alias("PMPI_{function.name}")]] {function.prototype("MPI")};\n'
-    )
+    flatten = "[[gnu::flatten]] " if function.inline or function.quick else ""
+    text = fallback = ""
+    if function.quick:
+        # Not static, or the compiler would give it other parameters and call it instead.
+        text = definition(function, f"[[gnu::noinline]] {flatten}{function.prototype('general')}")
+        names = ", ".join(parameter.name for parameter in function.parameters)
+        fallback = f"return general_{function.name}({names});"
+    text += definition(function, flatten + function.prototype("PMPI"), fallback)
+    return f'{text}[[gnu::weak, gnu::alias("PMPI_{function.name}")]] {function.prototype("MPI")};\n'
 
 
 def render_entry_points(topic: Topic) -> str:

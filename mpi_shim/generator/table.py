@@ -25,6 +25,8 @@ class Kind:
     large: str = ""
     pointer: bool = False
     suffix: str = ""
+    decays: bool = False
+    quick: str = ""
     object: str = ""
     blame: str = ""
     proves_running: bool = False
@@ -47,9 +49,9 @@ class Parameter:
     def declaration(self, large: bool) -> str:
         c_type = (large and self.kind.large) or self.kind.c
         const = "const " if self.direction == "in" else ""
-        if self.is_array:
+        if self.is_array and not self.kind.decays:
             return f"{const}{c_type} {self.name}[]{self.kind.suffix}"
-        if self.kind.pointer:
+        if self.is_array or self.kind.pointer:
             return f"{const}{c_type}* {self.name}"
         return f"{c_type}{'' if self.direction == 'in' else '*'} {self.name}"
 
@@ -66,7 +68,8 @@ class Function:
     returns: str = "int"
     on_error: str = ""
     anytime: bool = False
-    hot: bool = False
+    inline: bool = False
+    quick: bool = False
     variadic: bool = False
 
     def prototype(self, prefix: str) -> str:

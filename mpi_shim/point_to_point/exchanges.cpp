@@ -3,33 +3,21 @@
 namespace missive::mpi {
 namespace {
 
-/// The arguments of an exchange. It replaces if its two buffers are one object.
-struct exchange_call {
-  const buffer& outgoing;
-  int destination;
-  int send_tag;
-  const buffer& incoming;
+struct incoming {
+  const buffer& data;
   int source;
-  int receive_tag;
-  const comm_object& comm;
-
-  /// After this, only the receive is left, which is the usual case for small messages.
-  [[nodiscard]] bool send_at_once() const {
-    return destination == MPI_PROC_NULL || try_send(comm.team->to(destination, send_tag), outgoing);
-  }
+  int tag;
 };
 
 class exchange final : public operation {
 public:
-  explicit exchange(const exchange_call& call) {
+  exchange(const outgoing& out, const incoming& in, bool replaces) {
     receives = true;
-    const bool replaces = &call.outgoing == &call.incoming;
     if (replaces)
-      copy_ = packed_copy(call.outgoing);
-    post_receive(receive_, call.incoming, call.source, call.receive_tag, call.comm);
+      copy_ = packed_copy(out.data);
+    post_receive(receive_, in.data, in.source, in.tag, out.comm);
     try {
-      start_send(send_, call.comm.team->to(call.destination, call.send_tag),
-                 replaces ? copy_.data() : call.outgoing);
+      start_send(send_, out.to(), replaces ? copy_.data() : out.data);
     } catch (...) {
       cancel_if_pending(receive_);
       await_if_pending(receive_);
@@ -57,37 +45,35 @@ private:
   packed_copy copy_;
 };
 
-void run(const exchange_call& call, status_ref status) {
-  if (call.send_at_once()) {
-    recv(call.incoming, call.source, call.receive_tag, call.comm, status);
+} // namespace
+
+// A small message leaves at once, and then only a plain receive remains.
+
+void sendrecv(const buffer& sent, int destination, int send_tag, const buffer& received, int source,
+              int receive_tag, const comm_object& comm, status_ref status) {
+  const outgoing out{sent, destination, send_tag, comm};
+  if (send_at_once(out)) {
+    recv(received, source, receive_tag, comm, status);
     return;
   }
-  const exchange both(call);
+  const exchange both(out, {received, source, receive_tag}, &sent == &received);
   await_operation(both);
   finish_receive(both.promise(), status, MPI_COMM_NULL);
 }
 
-MPI_Request begin(const exchange_call& call) {
-  if (call.send_at_once())
-    return irecv(call.incoming, call.source, call.receive_tag, call.comm);
-  return make_request(handle_of(call.comm), std::make_unique<exchange>(call));
-}
-
-} // namespace
-
-void sendrecv(const buffer& outgoing, int destination, int send_tag, const buffer& incoming,
-              int source, int receive_tag, const comm_object& comm, status_ref status) {
-  run({outgoing, destination, send_tag, incoming, source, receive_tag, comm}, status);
+MPI_Request isendrecv(const buffer& sent, int destination, int send_tag, const buffer& received,
+                      int source, int receive_tag, const comm_object& comm) {
+  const outgoing out{sent, destination, send_tag, comm};
+  if (send_at_once(out))
+    return irecv(received, source, receive_tag, comm);
+  return make_request(
+      handle_of(comm),
+      std::make_unique<exchange>(out, incoming{received, source, receive_tag}, &sent == &received));
 }
 
 void sendrecv_replace(const buffer& data, int destination, int send_tag, int source,
                       int receive_tag, const comm_object& comm, status_ref status) {
   sendrecv(data, destination, send_tag, data, source, receive_tag, comm, status);
-}
-
-MPI_Request isendrecv(const buffer& outgoing, int destination, int send_tag, const buffer& incoming,
-                      int source, int receive_tag, const comm_object& comm) {
-  return begin({outgoing, destination, send_tag, incoming, source, receive_tag, comm});
 }
 
 MPI_Request isendrecv_replace(const buffer& data, int destination, int send_tag, int source,

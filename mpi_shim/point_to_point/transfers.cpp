@@ -71,22 +71,22 @@ void finish_with_nobody(request& promise) noexcept {
   promise.done.store(true, std::memory_order_relaxed);
 }
 
-void send_and_wait(const recipient& to, const buffer& data, send_mode mode) {
+void send_and_wait(const outgoing& message, send_mode mode) {
   request promise;
-  start_send(promise, to, data, mode);
+  start_send(promise, message.to(), message.data, mode);
   await_if_pending(promise);
   check_outcome(promise, false, MPI_COMM_NULL);
 }
 
-MPI_Request send_with_request(const recipient& to, const buffer& data, send_mode mode,
-                              MPI_Comm comm) {
-  return make_request(request_kind::send, comm,
-                      [&](request& promise) { start_send(promise, to, data, mode); });
+MPI_Request send_with_request(const outgoing& message, send_mode mode) {
+  return make_request(request_kind::send, handle_of(message.comm), [&](request& promise) {
+    start_send(promise, message.to(), message.data, mode);
+  });
 }
 
 void ssend(const buffer& data, int destination, int tag, const comm_object& comm) {
   if (destination != MPI_PROC_NULL)
-    send_and_wait(comm.team->to(destination, tag), data, send_mode::synchronous);
+    send_and_wait({data, destination, tag, comm}, send_mode::synchronous);
 }
 
 void bsend(const buffer& data, int destination, int tag, const comm_object& comm) {
@@ -97,8 +97,7 @@ void bsend(const buffer& data, int destination, int tag, const comm_object& comm
 MPI_Request issend(const buffer& data, int destination, int tag, const comm_object& comm) {
   if (destination == MPI_PROC_NULL)
     return abi::completed_request;
-  return send_with_request(comm.team->to(destination, tag), data, send_mode::synchronous,
-                           handle_of(comm));
+  return send_with_request({data, destination, tag, comm}, send_mode::synchronous);
 }
 
 MPI_Request ibsend(const buffer& data, int destination, int tag, const comm_object& comm) {

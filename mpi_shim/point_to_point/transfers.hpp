@@ -31,27 +31,36 @@ inline void finish_receive(const request& promise, status_ref status, MPI_Comm c
   check_outcome(promise, true, comm);
 }
 
+struct outgoing {
+  buffer data;
+  int destination;
+  int tag;
+  const comm_object& comm;
+
+  [[nodiscard]] recipient to() const noexcept { return comm.team->to(destination, tag); }
+};
+
 /// The sends that need a request.
-void send_and_wait(const recipient& to, const buffer& data, send_mode mode);
-[[nodiscard]] MPI_Request send_with_request(const recipient& to, const buffer& data, send_mode mode,
-                                            MPI_Comm comm);
+void send_and_wait(const outgoing& message, send_mode mode);
+[[nodiscard]] MPI_Request send_with_request(const outgoing& message, send_mode mode);
+
+/// Whether the message is gone, as a small one usually is.
+[[nodiscard]] inline bool send_at_once(const outgoing& message) {
+  return message.destination == MPI_PROC_NULL || try_send(message.to(), message.data);
+}
 
 inline void send(const buffer& data, int destination, int tag, const comm_object& comm) {
-  if (destination == MPI_PROC_NULL) [[unlikely]]
-    return;
-  const recipient to = comm.team->to(destination, tag);
-  if (!try_send(to, data))
-    send_and_wait(to, data, send_mode::standard);
+  const outgoing message{data, destination, tag, comm};
+  if (!send_at_once(message))
+    send_and_wait(message, send_mode::standard);
 }
 
 [[nodiscard]] inline MPI_Request isend(const buffer& data, int destination, int tag,
                                        const comm_object& comm) {
-  if (destination == MPI_PROC_NULL) [[unlikely]]
+  const outgoing message{data, destination, tag, comm};
+  if (send_at_once(message)) [[likely]]
     return abi::completed_request;
-  const recipient to = comm.team->to(destination, tag);
-  if (try_send(to, data)) [[likely]]
-    return abi::completed_request;
-  return send_with_request(to, data, send_mode::standard, handle_of(comm));
+  return send_with_request(message, send_mode::standard);
 }
 
 inline void recv(const buffer& data, int source, int tag, const comm_object& comm,

@@ -66,8 +66,14 @@ private:
   MPI_Status* first_;
 };
 
+[[nodiscard]] inline bool is_status(const MPI_Status* status) noexcept {
+  return status != nullptr || status == MPI_STATUS_IGNORE;
+}
+
 [[nodiscard]] inline status_ref to_status(argument<MPI_Status*> status) {
-  return status_ref(status.value == MPI_STATUS_IGNORE ? status.value : &required(status));
+  if (!is_status(status.value)) [[unlikely]]
+    reject_null(status.name);
+  return status_ref(status.value);
 }
 
 [[nodiscard]] inline status_array to_statuses(argument<MPI_Status*> statuses, std::int64_t count) {
