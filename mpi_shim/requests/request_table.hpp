@@ -53,9 +53,12 @@ public:
     return directory_.find(abi::to_bits(handle));
   }
 
+  /// Whether `take` needs no call.
+  [[nodiscard]] static bool is_stocked() noexcept { return vacant_.first != nullptr; }
+
   /// An object that no handle names until `publish`.
   [[nodiscard]] static request_object& take() {
-    if (vacant_.first == nullptr) [[unlikely]]
+    if (!is_stocked()) [[unlikely]]
       refill();
     ++vacant_.room;
     return *std::exchange(vacant_.first, vacant_.first->next_vacant);

@@ -64,14 +64,16 @@ private:
   struct private_children;
 
   [[nodiscard]] shard* shard_for(int tag) const noexcept {
-    const unsigned spread = identity_.sharded_by_tag ? static_cast<unsigned>(tag) : 0;
-    return &actor_.shard_at((identity_.home_shard + spread) % shard_count);
+    if (!identity_.sharded_by_tag) [[likely]]
+      return home_;
+    return &actor_.shard_at((identity_.home_shard + static_cast<unsigned>(tag)) % shard_count);
   }
 
   rank_actor& actor_;
   group_ref members_;
   int rank_;
   communicator_identity identity_;
+  shard* home_ = &actor_.shard_at(identity_.home_shard % shard_count);
   collectives::team_state collective_state_;
   std::uint64_t children_ = 0;
   std::unique_ptr<private_children> private_children_;
