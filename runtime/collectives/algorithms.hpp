@@ -49,7 +49,7 @@ task scan_by_chain(exchange& self, const scan& call);
 task exscan_by_doubling(exchange& self, const exscan& call);
 task exscan_by_chain(exchange& self, const exscan& call);
 
-// These start the best algorithm for a call, judging only by what is equal on all ranks.
+// These start the best of them for a call, judging only by what is equal on all ranks.
 
 task start_best(exchange& self, const barrier& call);
 task start_best(exchange& self, const broadcast& call);

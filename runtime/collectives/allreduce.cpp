@@ -15,7 +15,7 @@ void inform_guests(exchange& self, const hypercube& cube, const allreduce& call)
 
 } // namespace
 
-// shared_slots brackets its operands as this does, so that the two give the same bits.
+// This, halving and the shared slots bracket their operands alike, and so give the same bits.
 task allreduce_by_doubling(exchange& self, const allreduce& call) {
   const hypercube cube(self.size());
   const void* partial = call.input;

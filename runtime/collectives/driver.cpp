@@ -21,13 +21,13 @@ errc code_of_exception() noexcept {
   }
 }
 
-[[noreturn]] void fail_collective(errc outcome) {
+} // namespace
+
+void fail_collective(errc outcome) {
   if (outcome == errc::truncated)
-    fail(outcome, "a rank sent more data than this one had room for: their counts don't match");
+    fail(outcome, "the ranks' counts don't match: one sent more data than another had room for");
   fail(outcome, "a message to or from another rank of the collective failed");
 }
-
-} // namespace
 
 void run_blocking(communicator& team, function_ref<task(exchange&)> start) {
   exchange self(team, form::blocking);

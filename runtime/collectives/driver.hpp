@@ -11,6 +11,9 @@
 
 namespace missive::collectives {
 
+/// Throws the outcome of a blocking call.
+[[noreturn]] void fail_collective(errc outcome);
+
 /// Runs `start` to its end in the calling thread.
 void run_blocking(communicator& team, function_ref<task(exchange&)> start);
 

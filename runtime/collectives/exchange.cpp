@@ -92,7 +92,6 @@ void exchange::absorb_messages() {
     late_.op->apply(late_.out, late_.left, late_.right, late_.count);
 }
 
-// After a failure the algorithm goes on, since the other ranks wait for its messages.
 void exchange::retire_transfers() noexcept {
   while (transfers_ != nullptr) {
     note(transfers_->promise.outcome);

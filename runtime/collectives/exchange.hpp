@@ -2,6 +2,7 @@
 
 #include "runtime/collectives/collectives.hpp"
 #include "runtime/collectives/pool.hpp"
+#include "runtime/collectives/shapes.hpp"
 #include "runtime/progress/condition.hpp"
 
 #include <coroutine>
@@ -33,9 +34,7 @@ public:
   [[nodiscard]] form how() const noexcept { return how_; }
 
   /// The rank `distance` places up or down the circle of ranks; `distance` is at most `size()`.
-  [[nodiscard]] int above(int distance) const noexcept {
-    return distance < size() - rank() ? rank() + distance : distance - (size() - rank());
-  }
+  [[nodiscard]] int above(int distance) const noexcept { return around(rank(), distance, size()); }
   [[nodiscard]] int below(int distance) const noexcept { return above(size() - distance); }
 
   /// These start a message, and `settle` waits for it. Both ends skip one that has no data.
@@ -59,6 +58,10 @@ public:
 
   /// A rank's message to itself.
   void copy(const buffer& to, const buffer& from) noexcept;
+
+  /// Makes `failure` the outcome, unless there is an earlier one. The algorithm goes on, since the
+  /// other ranks wait for its messages.
+  void note(errc failure) noexcept;
 
   /// Memory that lasts until the collective ends.
   [[nodiscard]] std::byte* scratch(std::size_t bytes);
@@ -151,7 +154,6 @@ private:
   [[nodiscard]] std::byte* landing_array(const datatype& type, std::size_t count);
   void absorb_messages();
   void retire_transfers() noexcept;
-  void note(errc failure) noexcept;
 
   communicator& team_;
   shard& home_;

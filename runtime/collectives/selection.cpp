@@ -1,5 +1,4 @@
 #include "runtime/collectives/algorithms.hpp"
-#include "runtime/collectives/shared_slots.hpp"
 
 #include <bit>
 
@@ -44,8 +43,6 @@ bool prefers_chain(const exchange& self, const reduction_arguments& call) {
 } // namespace
 
 task start_best(exchange& self, const barrier& call) {
-  if (shared_slots* const slots = shared_slots::for_call(self, 0))
-    return slots->run(self, nullptr);
   return barrier_by_dissemination(self, call);
 }
 
@@ -96,11 +93,6 @@ task start_best(exchange& self, const reduce& call) {
 
 task start_best(exchange& self, const allreduce& call) {
   const std::size_t bytes = bytes_of(call);
-  if (bytes == 0)
-    return {};
-  if (call.op.kernel() != nullptr)
-    if (shared_slots* const slots = shared_slots::for_call(self, bytes))
-      return slots->run(self, &call);
   // Two ranks move the same data either way, and halving only saves arithmetic.
   if (bytes < (self.size() == 2 ? 4 * large_block : halving_bytes))
     return allreduce_by_doubling(self, call);

@@ -15,6 +15,11 @@ struct interval {
   Index count;
 };
 
+/// The rank `distance` places above `rank` on a circle of `size`. `distance` is at most `size`.
+[[nodiscard]] inline int around(int rank, int distance, int size) noexcept {
+  return distance < size - rank ? rank + distance : distance - (size - rank);
+}
+
 /// Where piece `index` begins when `total` things are dealt into nearly equal `pieces`.
 [[nodiscard]] inline std::size_t even_boundary(std::size_t total, int pieces, int index) noexcept {
   const auto divisor = static_cast<std::size_t>(pieces);

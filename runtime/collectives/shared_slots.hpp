@@ -2,76 +2,100 @@
 
 #include "base/fence.hpp"
 #include "runtime/collectives/exchange.hpp"
-#include "runtime/collectives/shapes.hpp"
 #include "runtime/collectives/task.hpp"
 #include "transports/shared_heap.hpp"
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 namespace missive::collectives {
 
-/// Barriers and small allreduces through memory that all members map. Each rank writes its operand
-/// and the number of the turn into its own slot, and then reads everyone's. That is one cache miss
-/// deep, and where ranks share cores each has to run only once.
+/// Memory that all members of a communicator map, and use in numbered turns. In a turn each rank
+/// writes its own slot and then reads everyone's. That is one cache miss deep, and where ranks
+/// share cores each has to run only once.
 ///
 /// Turns alternate between two rows of slots. A rank can be only one turn ahead of another, so
-/// nobody still reads the row that it writes. A rank's own calls take their turns one at a time.
+/// nobody still reads the slot that it writes. Two ranks swap slots instead: each writes the lines
+/// that it has just read, and so already has in its cache.
 class shared_slots {
 public:
   /// Setting up takes tens of microseconds, which a short-lived communicator shouldn't pay.
-  static constexpr std::uint64_t calls_before_setup = 32;
+  static constexpr std::uint64_t turns_before_setup = 32;
   /// Each takes one of the mappings that the kernel allows a process.
   static constexpr int most_in_a_process = 1024;
 
-  /// The slots that a call with an operand of `bytes` must `run` on, or null if it uses messages.
-  [[nodiscard]] static shared_slots* for_call(exchange& self, std::size_t bytes);
+  /// The bytes that each of `size` ranks can write in one turn: a power of two.
+  [[nodiscard]] static std::size_t capacity_for(int size) noexcept;
 
-  explicit shared_slots(communicator& team);
+  /// The slots for a call that needs `turns`, or null if it has to use messages. All members get
+  /// the same answer.
+  [[nodiscard]] static shared_slots* for_call(communicator& team, std::uint64_t turns);
+
+  explicit shared_slots(communicator& team) noexcept;
   shared_slots(const shared_slots&) = delete;
   shared_slots& operator=(const shared_slots&) = delete;
   ~shared_slots();
 
-  /// An allreduce that has a kernel, or a barrier if `call` is null. The first one sets the slots
-  /// up. If any rank fails to, all use messages from then on.
-  task run(exchange& self, const allreduce* call);
-
-  /// A blocking `run` with no coroutine around it, which works whenever no earlier call is pending.
-  /// Returns false if it did nothing.
-  [[nodiscard]] bool try_barrier();
-  [[nodiscard]] bool try_allreduce(const allreduce& call);
-
+  [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
   [[nodiscard]] bool is_mapped() const noexcept { return block_.data() != nullptr; }
 
+  /// Whether a call can take its turns at once, with no `queue`.
+  [[nodiscard]] bool is_free() const noexcept {
+    return ended_.load(std::memory_order_acquire) == booked_ && is_mapped();
+  }
+
+  /// Reserves the next `turns` for the call being made, and returns the number of the first.
+  [[nodiscard]] std::uint64_t book(std::uint64_t turns) noexcept {
+    booked_ += turns;
+    return booked_ - turns + 1;
+  }
+
+  /// Waits for this rank's turns before `first`. The very first call sets the slots up; if any rank
+  /// fails to, none `is_mapped`, and all `turns` are over without being taken.
+  task queue(exchange& self, std::uint64_t first, std::uint64_t turns);
+
 private:
-  class turn;
-  class predecessors;
-  struct header;
+  friend class slot_turn;
   using word = std::atomic<std::uint64_t>;
 
-  [[nodiscard]] static std::size_t slot_bytes(int size) noexcept;
-  [[nodiscard]] header& shared_header() const noexcept;
-  [[nodiscard]] bool is_idle() const noexcept;
+  struct row {
+    [[nodiscard]] std::byte* operator[](int rank) const noexcept { return first + (stride * rank); }
+
+    std::byte* first;
+    std::ptrdiff_t stride;
+  };
+  /// For even and for odd turns.
+  using rows = std::array<row, 2>;
+
+  /// A slot is a head, which holds short data too, and a body for longer data.
+  static constexpr std::size_t head_bytes = false_sharing_range;
+  /// Two ranks' shortest heads share a cache line, which saves a third of the time of a turn.
+  static constexpr std::size_t paired_head_bytes = 32;
+
   task set_up(exchange& self);
-  void wake_watchers(const turn& current) const noexcept;
+  /// Points the members below into a block at `base`, and returns its size.
+  std::size_t lay_out(std::byte* base) noexcept;
 
   communicator& team_;
   int rank_;
   int size_;
-  /// How often a blocking call looks at the slots before it turns to the progress loop.
-  int spins_;
-  std::size_t stride_;
+  bool crowded_;
+  std::size_t capacity_;
   mapping block_;
+  std::uint64_t booked_ = 0;
+  word ended_ = 0;
+
+  std::atomic<int>* departures_ = nullptr;
   /// A bit for each rank that may be asleep.
   std::span<word> watchers_;
-  std::byte* rows_ = nullptr;
-  /// Turns that calls have taken, and that have ended, on this rank.
-  std::uint64_t taken_ = 0;
-  word ended_ = 0;
-  std::vector<std::byte> partial_results_;
+  /// Where each rank of a crowded host last ran.
+  std::atomic<int>* cpus_ = nullptr;
+  rows shortest_heads_{};
+  rows heads_{};
+  rows bodies_{};
 };
 
 } // namespace missive::collectives

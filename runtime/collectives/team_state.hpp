@@ -21,8 +21,8 @@ struct team_state {
 
   std::uint32_t calls = 0;
   std::uint32_t persistent_calls = 0;
-  /// The calls that could have used `slots` before there were any.
-  std::uint64_t small_calls = 0;
+  /// The turns that calls would have taken on `slots` before there were any.
+  std::uint64_t forgone_turns = 0;
   std::unique_ptr<shared_slots> slots;
 };
 

@@ -17,7 +17,7 @@ namespace {
 using namespace collectives;
 using namespace std::chrono_literals;
 
-constexpr int enough_calls = 3 * shared_slots::calls_before_setup;
+constexpr int enough_calls = 3 * shared_slots::turns_before_setup;
 
 bool uses_slots(communicator& team) {
   const auto& slots = team.collective_state().slots;
@@ -81,7 +81,7 @@ TEST_CASE("no rank leaves a barrier before all have entered it") {
 
 TEST_CASE("a sum has the same bits on every rank, in every call and every form") {
   const int ranks = GENERATE(range(2, 10), 70);
-  const std::size_t count = GENERATE(1, 7, 15, 100);
+  const std::size_t count = GENERATE(1, 7, 15, 300);
   const local_job job({.ranks = ranks});
   std::vector<std::vector<double>> results;
   std::vector<operation_ptr> pending;
@@ -101,7 +101,7 @@ TEST_CASE("a sum has the same bits on every rank, in every call and every form")
   for (const operation_ptr& operation : pending)
     job.progress_until([&] { return operation->promise().is_done(); });
 
-  CHECK(uses_slots(job.world(0)) == (ranks < 70 || count < 100));
+  CHECK(uses_slots(job.world(0)) == (ranks < 70 || count < 300));
   CHECK(std::ranges::count(results, results.front()) == std::ssize(results));
 }
 
@@ -133,7 +133,7 @@ TEST_CASE("calls of changing sizes and forms take turns, also when ranks sleep")
     std::vector<std::vector<double>> results(400);
     std::vector<operation_ptr> pending;
     for (std::size_t call = 0; call < results.size(); ++call) {
-      const std::size_t count = std::size_t{1} << (shared_choices() % 11);
+      const std::size_t count = std::size_t{1} << (shared_choices() % (call % 16 == 0 ? 17 : 11));
       results[call].assign(count, static_cast<double>(call) * (team.rank() + 1));
       if (static_cast<int>(shared_choices() % 40) == team.rank())
         std::this_thread::sleep_for(300us);
@@ -178,7 +178,7 @@ TEST_CASE("ranks fall back to messages together when slots can't be mapped") {
     std::vector<ref<communicator>> kept;
     for (int index = 0; index < teams; ++index) {
       communicator& team = *kept.emplace_back(duplicate(world));
-      team.collective_state().small_calls = shared_slots::calls_before_setup - 2;
+      team.collective_state().forgone_turns = shared_slots::turns_before_setup - 2;
       for (int call = 0; call < 4; ++call) {
         std::vector values{1.0 * call};
         sum(form::blocking, team, values);

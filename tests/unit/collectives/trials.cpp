@@ -1,5 +1,6 @@
 #include "tests/unit/collectives/trials.hpp"
 
+#include "runtime/collectives/shared_slots.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/local_job.hpp"
 
@@ -17,6 +18,13 @@ class session {
 public:
   session(const job_options& options, std::vector<trial> trials)
       : job_(options), trials_(std::move(trials)), originals_(trials_) {}
+
+  /// Makes the next call that can use shared slots set them up.
+  void hasten_slots() {
+    for (int rank = 0; rank < job_.size(); ++rank)
+      job_.world(rank).collective_state().forgone_turns =
+          collectives::shared_slots::turns_before_setup - 1;
+  }
 
   void run_blocking() {
     job_.run([&](communicator& team) {
@@ -92,6 +100,7 @@ void check_job(int ranks, carrier transport, const std::vector<std::size_t>& cou
   if (ranks % 2 == static_cast<int>(transport == carrier::seeded))
     options.tuning.eager_limit = 64;
   session calls(options, std::move(trials));
+  calls.hasten_slots();
   calls.run_nonblocking();
   calls.run_persistent(random);
   calls.run_blocking();
@@ -110,6 +119,7 @@ void check_trials(function_ref<trial(const occasion&)> draw) {
     check_job(ranks, ranks % 3 == 0 ? carrier::tiny_shared_memory : carrier::shared_memory, counts,
               draw);
   }
+  check_job(2, carrier::shared_memory, {17'001, 18'002, 35'003, 16'384}, draw);
   check_job(3, carrier::shared_memory, {17'001, 18'002}, draw);
   check_job(35, carrier::seeded, {3, 4}, draw);
 }
