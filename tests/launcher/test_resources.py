@@ -45,15 +45,24 @@ class Resources(JobTest):
         result = self.run_as_ordinary_user(64, "-n", 32, "./mpi_probe")
         self.assert_fails(result, 1, "32 ranks need 120 open files, but the hard limit is 64")
 
-    def test_16_ranks_with_a_tiny_dev_shm_and_no_network(self) -> None:
+    def run_isolated(self, *command: Word) -> Result:
+        """Runs with no network and a 1 MiB /dev/shm, and then lists the files that were left."""
         isolate = ("unshare", "--mount", "--net")
         if run(*isolate, "true").returncode != 0:
             self.skipTest("needs root, to make namespaces")
-        script = 'mount -t tmpfs -o size=1m none /dev/shm && "$@" && ls -A /dev/shm'
-        result = run(
-            *isolate, "sh", "-c", script, "sh", MPIEXEC, "-n", 16, MPI_PROBE, "alltoall", 50001
-        )
+        script = """trap 'ls -A /dev/shm; ls -A' EXIT
+                    mount -t tmpfs -o size=1m none /dev/shm && "$@" """
+        env = {"TMPDIR": str(self.folder), "HOME": str(self.folder)}
+        return run(*isolate, "sh", "-c", script, "sh", *command, cwd=self.folder, env=env)
+
+    def test_16_ranks_with_a_tiny_dev_shm_and_no_network(self) -> None:
+        result = self.run_isolated(MPIEXEC, "-n", 16, MPI_PROBE, "alltoall", 50001)
         self.assertEqual(self.lines(result), ["exchanged"] * 16)
+
+    def test_no_file_is_left_after_sigkill(self) -> None:
+        killer = ("timeout", "--foreground", "--signal=KILL", "0.5")
+        result = self.run_isolated(*killer, MPIEXEC, "-n", 4, MPI_PROBE, "idle")
+        self.assertEqual((result.returncode, result.stdout), (137, ""))
 
     def test_large_messages_arrive_when_kernel_copies_are_denied(self) -> None:
         deny = BUILD / "tests/launcher/without_kernel_copies"
