@@ -68,11 +68,6 @@ void set_name(annotated& target, std::string_view name) {
   target.name = name.substr(0, name.find_last_not_of(' ') + 1);
 }
 
-int get_name(annotated& target, text_buffer name) {
-  const std::lock_guard guard(target.lock);
-  return name.write(target.name);
-}
-
 int create_keyval(handle_kind owner, copy_callback on_copy, delete_callback on_delete,
                   void* extra_state) {
   keyval_object& key = handle_table<keyval_object>::create();

@@ -43,7 +43,15 @@ struct annotated : object {
 };
 
 void set_name(annotated& target, std::string_view name);
-[[nodiscard]] int get_name(annotated& target, text_buffer name);
+
+/// Null handles have names too.
+template <class T>
+[[nodiscard]] int get_name(T* target, text_buffer name) {
+  if (target == nullptr)
+    return name.write(T::description.null_name);
+  const std::lock_guard guard(target->lock);
+  return name.write(target->name);
+}
 
 [[nodiscard]] int create_keyval(handle_kind owner, copy_callback on_copy, delete_callback on_delete,
                                 void* extra_state);

@@ -17,6 +17,11 @@ bool is_one_sided(reduce_op op) {
   return op == reduce_op::replace || op == reduce_op::no_op;
 }
 
+bool is_bitwise(reduce_op op) {
+  return op == reduce_op::bitwise_and || op == reduce_op::bitwise_or ||
+         op == reduce_op::bitwise_xor;
+}
+
 } // namespace
 
 op_object* op_object::make_predefined(MPI_Op handle) {
@@ -44,6 +49,9 @@ bound_reduction to_reduction(argument<MPI_Op> handle, type_argument type) {
   if (op.predefined) [[likely]] {
     if (is_one_sided(op.built_in)) [[unlikely]]
       reject(MPI_ERR_OP, "{} is MPI_REPLACE or MPI_NO_OP, which only one-sided calls take",
+             handle.name);
+    if (type.value == MPI_BYTE && !is_bitwise(op.built_in)) [[unlikely]]
+      reject(MPI_ERR_OP, "{} is not bitwise, as MPI_BYTE needs; use MPI_UINT8_T for numbers",
              handle.name);
     return {reduction(op.built_in, elements.layout), nullptr};
   }

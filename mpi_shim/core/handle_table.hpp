@@ -158,6 +158,11 @@ template <class T>
   return handle_table<T>::resolve(handle);
 }
 
+template <class T>
+[[nodiscard]] T* to_nullable(argument<typename T::handle_type> handle) {
+  return handle.value != T::null() ? &to_object<T>(handle) : nullptr;
+}
+
 template <class T, class... Args>
 [[nodiscard]] typename T::handle_type make_handle(Args&&... arguments) {
   return handle_of(handle_table<T>::create(std::forward<Args>(arguments)...));

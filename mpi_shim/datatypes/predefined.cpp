@@ -66,7 +66,7 @@ const auto scalar_types = std::to_array<scalar_type>({
     MISSIVE_TYPE(MPI_UINT64_T, uint64),
     MISSIVE_TYPE(MPI_C_BOOL, boolean),
     MISSIVE_TYPE(MPI_CXX_BOOL, boolean),
-    MISSIVE_TYPE(MPI_C_FLOAT_COMPLEX, complex_float32),
+    MISSIVE_TYPE(MPI_C_COMPLEX, complex_float32),
     MISSIVE_TYPE(MPI_C_DOUBLE_COMPLEX, complex_float64),
     MISSIVE_TYPE(MPI_C_LONG_DOUBLE_COMPLEX, complex_long_double),
     MISSIVE_TYPE(MPI_CXX_FLOAT_COMPLEX, complex_float32),

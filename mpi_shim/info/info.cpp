@@ -25,6 +25,7 @@ auto find_entry(info_object& info, std::string_view key) {
   return std::ranges::find(info.entries, key, &info_entry::key);
 }
 
+/// Only what is the same before and after `MPI_Init`.
 std::vector<info_entry> describe_environment(std::span<char*> arguments) {
   std::vector<info_entry> entries;
   const auto add = [&](const char* key, std::string_view value) {
@@ -43,17 +44,20 @@ std::vector<info_entry> describe_environment(std::span<char*> arguments) {
   }
   if (std::array<char, PATH_MAX> folder{}; getcwd(folder.data(), folder.size()) != nullptr)
     add("wdir", folder.data());
-  if (current_stage() != lifetime::before_init) {
-    add("maxprocs", std::to_string(process.runtime->launcher().info().size));
-    add("thread_level", thread_level_name(process.thread_level));
-  }
   return entries;
 }
 
 } // namespace
 
 info_object* info_object::make_predefined(MPI_Info handle) {
-  return handle == MPI_INFO_ENV ? new info_object(describe_environment({})) : nullptr;
+  if (handle != MPI_INFO_ENV)
+    return nullptr;
+  std::vector<info_entry> entries = describe_environment({});
+  if (initialized()) {
+    entries.push_back({"maxprocs", std::to_string(process.runtime->launcher().info().size)});
+    entries.push_back({"thread_level", thread_level_name(process.thread_level)});
+  }
+  return new info_object(std::move(entries));
 }
 
 std::optional<std::string> info_object::find(std::string_view key) {
@@ -63,7 +67,7 @@ std::optional<std::string> info_object::find(std::string_view key) {
 }
 
 hints to_hints(argument<MPI_Info> info) {
-  return {info.value != MPI_INFO_NULL ? &to_object<info_object>(info) : nullptr};
+  return {to_nullable<info_object>(info)};
 }
 
 MPI_Info info_create() {

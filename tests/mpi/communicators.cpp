@@ -185,6 +185,8 @@ TEST_CASE("communicators have names, which duplicates don't inherit") {
   int length = -1;
   MPI_Comm_get_name(MPI_COMM_SELF, name.data(), &length);
   CHECK(std::string(name.data(), length) == "MPI_COMM_SELF");
+  MPI_Comm_get_name(MPI_COMM_NULL, name.data(), &length);
+  CHECK(std::string(name.data()) == "MPI_COMM_NULL");
   const scratch_comm comm;
   MPI_Comm_get_name(comm, name.data(), &length);
   CHECK(length == 0);

@@ -228,6 +228,8 @@ TEST_CASE("types have names") {
   int length = -1;
   MPI_Type_get_name(MPI_UNSIGNED_LONG, name.data(), &length);
   CHECK(std::string(name.data(), length) == "MPI_UNSIGNED_LONG");
+  MPI_Type_get_name(MPI_DATATYPE_NULL, name.data(), &length);
+  CHECK(std::string(name.data()) == "MPI_DATATYPE_NULL");
   MPI_Datatype type = MPI_DATATYPE_NULL;
   MPI_Type_dup(MPI_INT, &type);
   MPI_Type_get_name(type, name.data(), &length);

@@ -94,15 +94,18 @@ TEST_CASE("an info object keeps its keys in order and cuts values to fit") {
   MPI_Info_free(&info);
 }
 
-TEST_CASE("the environment's info names the job's size") {
+TEST_CASE("the environment's info describes the job and the command") {
+  std::array<char, 16> text{};
+  int found = 0;
+  MPI_Info_get(MPI_INFO_ENV, "maxprocs", text.size() - 1, text.data(), &found);
+  CHECK(text.data() == std::to_string(size_of()));
+
+  std::string word = "word";
+  std::array arguments{word.data(), word.data(), word.data()};
   MPI_Info created = MPI_INFO_NULL;
-  MPI_Info_create_env(0, nullptr, &created);
-  for (const MPI_Info info : {created, MPI_INFO_ENV}) {
-    std::array<char, 16> text{};
-    int found = 0;
-    MPI_Info_get(info, "maxprocs", text.size() - 1, text.data(), &found);
-    CHECK(text.data() == std::to_string(size_of()));
-  }
+  MPI_Info_create_env(arguments.size(), arguments.data(), &created);
+  MPI_Info_get(created, "argv", text.size() - 1, text.data(), &found);
+  CHECK(text.data() == std::string("word word"));
   MPI_Info_free(&created);
 }
 

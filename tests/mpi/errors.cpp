@@ -59,6 +59,8 @@ TEST_CASE("a collective checks its arguments before it communicates") {
   for (const MPI_Op op : {MPI_OP_NULL, MPI_REPLACE, MPI_BAND, MPI_MAXLOC})
     CHECK_FAILS(MPI_Allreduce(data.data(), other.data(), 1, MPI_FLOAT, op, comm), MPI_ERR_OP,
                 "MPI_Allreduce");
+  CHECK_FAILS(MPI_Allreduce(data.data(), other.data(), 1, MPI_BYTE, MPI_MAX, comm), MPI_ERR_OP,
+              "not bitwise");
   CHECK_FAILS(MPI_Allgatherv(data.data(), 1, MPI_INT, other.data(), negative.data(), data.data(),
                              MPI_INT, comm),
               MPI_ERR_COUNT, "recvcounts[0] is -2");
