@@ -79,7 +79,12 @@ int create_keyval(handle_kind owner, copy_callback on_copy, delete_callback on_d
 }
 
 void free_keyval(handle_kind owner, int& keyval) {
-  free_handle<keyval_object>({to_keyval({keyval, "keyval"}, owner), keyval, "keyval"});
+  keyval_object& key = to_keyval({keyval, "keyval"}, owner);
+  // Libraries free a keyval again from its own delete callback, which MPICH tolerates.
+  if (key.program_handles.load(std::memory_order_relaxed) == 0)
+    keyval = MPI_KEYVAL_INVALID;
+  else
+    free_handle<keyval_object>({key, keyval, "keyval"});
 }
 
 void set_attribute(annotated& target, argument<int> keyval, void* value) {

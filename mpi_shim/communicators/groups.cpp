@@ -43,7 +43,7 @@ MPI_Group select_ranks(decltype(include) select, const group_object& whole,
 }
 
 MPI_Group select_ranges(decltype(include_ranges) select, const group_object& whole,
-                        std::span<int[3]> ranges) { // NOLINT(modernize-avoid-c-arrays)
+                        std::span<int[3]> ranges) {
   std::vector<rank_range> converted;
   converted.reserve(ranges.size());
   for (const auto& [first, last, stride] : ranges)

@@ -37,6 +37,6 @@ void group_translate_ranks(const group_object& from, std::span<const int> ranks,
 [[nodiscard]] MPI_Group select_ranks(decltype(include) select, const group_object& whole,
                                      std::span<const int> ranks);
 [[nodiscard]] MPI_Group select_ranges(decltype(include_ranges) select, const group_object& whole,
-                                      std::span<int[3]> ranges); // NOLINT(modernize-avoid-c-arrays)
+                                      std::span<int[3]> ranges);
 
 } // namespace missive::mpi

@@ -109,7 +109,7 @@ private:
 /// A caller's room for a string and its terminator.
 struct text_buffer {
   /// Cuts `text` to fit, and returns the length that it wrote.
-  int write(std::string_view text) const noexcept; // NOLINT(modernize-use-nodiscard)
+  int write(std::string_view text) const noexcept;
 
   char* data;
   std::int64_t capacity;

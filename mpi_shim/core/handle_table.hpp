@@ -109,7 +109,7 @@ private:
   struct slot {
     slot_key key;
     slot* next;
-    alignas(T) std::byte storage[sizeof(T)]; // NOLINT(modernize-avoid-c-arrays)
+    alignas(T) std::byte storage[sizeof(T)];
   };
 
   struct predefined_objects {

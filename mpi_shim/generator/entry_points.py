@@ -115,7 +115,9 @@ def error_statement(function: Function, quick: bool) -> str:
     if function.on_error:
         return f"return {function.on_error}(caught);"
     scopes = (
-        f"&{p.name}_" if quick else Template(p.kind.blame).substitute(value=p.name, object=p.kind.object)
+        f"&{p.name}_"
+        if quick
+        else Template(p.kind.blame).substitute(value=p.name, object=p.kind.object)
         for p in function.parameters
         if p.kind.blame and p.direction in ("in", "inout")
     )

@@ -40,8 +40,12 @@ def constant(c_type: str, name: str, value: int | str) -> str:
 def render_header(table: Table, abi: Path) -> str:
     _, types = (abi / "types.h").read_text(encoding="utf-8").split("\n\n", 1)
     lines = [OPENING, types]
-    lines += [f"typedef {text.replace('(', f' {name}(', 1)};" if "(" in text
-              else f"typedef {text} {name};" for name, text in table.callbacks.items()]
+    lines += [
+        f"typedef {text.replace('(', f' {name}(', 1)};"
+        if "(" in text
+        else f"typedef {text} {name};"
+        for name, text in table.callbacks.items()
+    ]
     for c_type, values in read_toml(abi / "constants.toml").items():
         lines += ["", *(constant(c_type, name, value) for name, value in values.items())]
     for prefix in ("MPI", "PMPI"):

@@ -19,7 +19,7 @@ public:
   [[nodiscard]] buffer data() const noexcept { return make_buffer(storage_.get(), bytes_); }
 
 private:
-  std::unique_ptr<std::byte[]> storage_; // NOLINT(modernize-avoid-c-arrays)
+  std::unique_ptr<std::byte[]> storage_;
   std::size_t bytes_ = 0;
 };
 

@@ -109,7 +109,7 @@ void t_cvar_get_info(int index, char* name, int* name_length, int* verbosity, MP
 
 MPI_T_cvar_handle t_cvar_handle_alloc(int index, void* /*bound_object*/, int& count) {
   const tool_call call;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a number that is never reused can't go stale unseen.
+  // A number that is never reused can't go stale unseen.
   auto* const handle = reinterpret_cast<MPI_T_cvar_handle>(++call.state.last_handle);
   call.state.handles.emplace(handle, &variable_at(index));
   count = 1;

@@ -59,6 +59,8 @@ void check_life_cycle(Handle parent, auto duplicate, auto free, auto create_keyv
   CHECK(value_of(get, copy, copied) == -1);
   free(&copy);
 
+  int alias = copied;
+  free_keyval(&alias);
   free_keyval(&copied);
   free_keyval(&uncopied);
   CHECK(copied == MPI_KEYVAL_INVALID);

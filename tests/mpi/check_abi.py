@@ -16,7 +16,9 @@ NOT_CONSTANTS = {"MPI_INCLUDED", "MPI_FILE_DEFINED", "MPI_PROTO_H_INCLUDED"}
 
 
 def run(*command: str | Path, source: str = "") -> str:
-    return subprocess.run(command, input=source, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return subprocess.run(
+        command, input=source, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
 
 
 def expect_same(what: str, ours: set[str], wanted: set[str]) -> None:
@@ -59,7 +61,9 @@ def check_exports(options: argparse.Namespace) -> None:
         return {name for name, letter in library.items() if letter in letters}
 
     expect_same("weak functions", of_type("W"), standard)
-    expect_same("strong functions", of_type("T"), {f"P{name}" for name in standard} | {"MPIR_Dup_fn"})
+    expect_same(
+        "strong functions", of_type("T"), {f"P{name}" for name in standard} | {"MPIR_Dup_fn"}
+    )
     expect_same("data", set(library) - of_type("WTUw"), data)
     called = {name for caller in options.callers for name in symbols(caller)}
     expect_same("functions that the tests call", called & standard, standard)
@@ -85,16 +89,36 @@ def check_mpich(options: argparse.Namespace) -> None:
     def shown_with(include: Path) -> set[str]:
         with tempfile.TemporaryDirectory() as folder:
             program = Path(folder) / "constants"
-            run(options.cxx, "-w", "-std=c++20", "-I", include, "-o", program, "-x", "c++", "-",
-                source=source)
+            run(
+                options.cxx,
+                "-w",
+                "-std=c++20",
+                "-I",
+                include,
+                "-o",
+                program,
+                "-x",
+                "c++",
+                "-",
+                source=source,
+            )
             return set(run(program).splitlines())
 
     expect_same("values and types", shown_with(options.include), shown_with(theirs))
 
     # C lets a declaration be repeated only with the same type.
     repeated = re.findall(r"^(?:typedef (?!enum)|extern |\w+ P?MPI_).*;$", header, re.MULTILINE)
-    run(options.cc, "-std=c17", "-fsyntax-only", "-I", theirs, "-x", "c", "-",
-        source="\n".join(["#include <mpi.h>", *repeated]))
+    run(
+        options.cc,
+        "-std=c17",
+        "-fsyntax-only",
+        "-I",
+        theirs,
+        "-x",
+        "c",
+        "-",
+        source="\n".join(["#include <mpi.h>", *repeated]),
+    )
 
 
 def main() -> None:

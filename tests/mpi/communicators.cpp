@@ -67,7 +67,7 @@ TEST_CASE("group operations keep the standard's order") {
   const ints evens = every_other(0);
   const ints odds = every_other(1);
   const int even_count = static_cast<int>(evens.size());
-  int range[1][3] = {{0, size_of() - 1, 2}}; // NOLINT(modernize-avoid-c-arrays)
+  int range[1][3] = {{0, size_of() - 1, 2}};
 
   MPI_Group_range_incl(world, 1, range, &even);
   int rank = -1;

@@ -9,7 +9,7 @@ namespace {
 MPI_Comm blamed_comm;
 int blamed_code;
 
-void note_error(MPI_Comm* comm, int* code, ...) { // NOLINT(cert-dcl50-cpp): MPI's signature.
+void note_error(MPI_Comm* comm, int* code, ...) {
   blamed_comm = *comm;
   blamed_code = *code;
 }

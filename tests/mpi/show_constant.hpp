@@ -22,5 +22,5 @@ void show(const char* name, T value) {
   else if constexpr (std::is_function_v<std::remove_pointer_t<T>>)
     std::printf("%s: %s = %s\n", name, typeid(T).name(), value != nullptr ? "a function" : "null");
   else
-    std::printf("%s: %s = %lld\n", name, typeid(T).name(), (long long)value); // NOLINT
+    std::printf("%s: %s = %lld\n", name, typeid(T).name(), (long long)value);
 }
