@@ -17,7 +17,7 @@ constexpr std::size_t small_block = kibibyte;
 /// From this size on, a message's time is nearly all copying, so more steps cost nothing.
 constexpr std::size_t large_block = 32 * kibibyte;
 /// From this size on, halving saves more in copies than its extra steps cost.
-constexpr std::size_t halving_bytes = 16 * kibibyte;
+constexpr std::size_t halving_bytes = 32 * kibibyte;
 
 std::size_t bytes_of(const reduction_arguments& call) {
   return make_buffer(nullptr, call.count, call.op.type()).bytes;

@@ -90,20 +90,36 @@ std::size_t shared_slots::lay_out(std::byte* base) noexcept {
     const std::size_t offset = std::exchange(used, used + round_up(bytes, false_sharing_range));
     return displace(base, static_cast<std::int64_t>(offset));
   };
-  const auto take_rows = [&](std::size_t slot_bytes) {
-    const auto stride = static_cast<std::ptrdiff_t>(slot_bytes);
-    const row even{take(slot_bytes * ranks), stride};
-    return rows{even, ranks == 2 ? row{displace(even.first, stride), -stride}
-                                 : row{take(slot_bytes * ranks), stride}};
-  };
   const std::size_t words = (ranks + 63) / 64;
   departures_ = reinterpret_cast<std::atomic<int>*>(take(sizeof(int)));
   watchers_ = {reinterpret_cast<word*>(take(words * sizeof(word))), words};
   cpus_ = reinterpret_cast<std::atomic<int>*>(take(ranks * sizeof(int)));
-  heads_ = take_rows(head_bytes);
-  shortest_heads_ = ranks == 2 ? take_rows(paired_head_bytes) : heads_;
+
+  struct region {
+    std::byte* start;
+    std::size_t slot_bytes;
+  };
+  const auto take_region = [&](std::size_t slot_bytes) {
+    return region{take(slot_bytes * (ranks == 2 ? 2 : 2 * ranks)), slot_bytes};
+  };
+  const region heads = take_region(head_bytes);
+  const region shortest = ranks == 2 ? take_region(paired_head_bytes) : heads;
   // The gap keeps the starts of the bodies out of one set of the cache.
-  bodies_ = take_rows(capacity_ + false_sharing_range);
+  const region bodies = take_region(capacity_ + false_sharing_range);
+
+  for (int parity = 0; base != nullptr && parity < 2; ++parity) {
+    const auto row_in = [&](const region& slots, std::size_t offset = 0) {
+      const auto stride = static_cast<std::ptrdiff_t>(slots.slot_bytes);
+      row result{slots.start + offset + (stride * parity * (size_ == 2 ? 1 : size_)),
+                 size_ == 2 && parity == 1 ? -stride : stride, nullptr, nullptr};
+      result.own = result[rank_];
+      result.partner = size_ == 2 ? result[1 - rank_] : nullptr;
+      return result;
+    };
+    views_[parity] = {{{row_in(shortest), row_in(shortest, sizeof(head))},
+                       {row_in(heads), row_in(heads, sizeof(head))},
+                       {row_in(heads), row_in(bodies)}}};
+  }
   return used;
 }
 

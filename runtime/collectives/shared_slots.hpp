@@ -61,19 +61,39 @@ private:
   friend class slot_turn;
   using word = std::atomic<std::uint64_t>;
 
+  /// A slot begins with this. Short data follows it, and longer data lies in the slot's body.
+  struct head {
+    /// Of the turn that last wrote the slot.
+    word number;
+    std::size_t bytes;
+  };
+
+  static constexpr std::size_t head_bytes = false_sharing_range;
+  /// Two ranks' shortest slots share a cache line, which saves a third of the time of a turn.
+  static constexpr std::size_t paired_head_bytes = 32;
+
+  /// One part of every rank's slot, with the places that are needed most worked out beforehand.
   struct row {
     [[nodiscard]] std::byte* operator[](int rank) const noexcept { return first + (stride * rank); }
 
     std::byte* first;
     std::ptrdiff_t stride;
+    std::byte* own;
+    /// The other rank's if there are two, or else null.
+    std::byte* partner;
   };
-  /// For even and for odd turns.
-  using rows = std::array<row, 2>;
 
-  /// A slot is a head, which holds short data too, and a body for longer data.
-  static constexpr std::size_t head_bytes = false_sharing_range;
-  /// Two ranks' shortest heads share a cache line, which saves a third of the time of a turn.
-  static constexpr std::size_t paired_head_bytes = 32;
+  struct view {
+    row heads;
+    row data;
+  };
+
+  [[nodiscard]] const view& view_for(std::uint64_t number, std::size_t bytes) const noexcept {
+    const auto& views = views_[number % 2];
+    if (bytes <= paired_head_bytes - sizeof(head))
+      return views[0];
+    return bytes <= head_bytes - sizeof(head) ? views[1] : views[2];
+  }
 
   task set_up(exchange& self);
   /// Points the members below into a block at `base`, and returns its size.
@@ -93,9 +113,8 @@ private:
   std::span<word> watchers_;
   /// Where each rank of a crowded host last ran.
   std::atomic<int>* cpus_ = nullptr;
-  rows shortest_heads_{};
-  rows heads_{};
-  rows bodies_{};
+  /// For even and odd turns; for the shortest, short and long data.
+  std::array<std::array<view, 3>, 2> views_{};
 };
 
 } // namespace missive::collectives

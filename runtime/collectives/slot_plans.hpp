@@ -40,11 +40,11 @@ struct slot_plan<allreduce> {
 
   [[nodiscard]] bool fits(int size, std::size_t capacity) const noexcept {
     return op_.kernel() != nullptr && length != 0 &&
-           (size == 2 || length <= std::min(capacity, most_read / size));
+           (size == 2 || (length <= capacity && length * size <= most_read));
   }
 
   void write(const slot_turn& turn, byte_range piece) const noexcept {
-    std::byte* const slot = turn.data_of(turn.rank());
+    std::byte* const slot = turn.own_data();
     if (piece.count == sizeof(double))
       std::memcpy(slot, input_ + piece.first, sizeof(double));
     else
@@ -52,10 +52,10 @@ struct slot_plan<allreduce> {
   }
 
   void read(const slot_turn& turn, byte_range piece) const noexcept {
-    if (turn.size() != 2)
+    const std::byte* const other = turn.partner_data();
+    if (other == nullptr)
       return reduce_all(turn);
     const std::byte* const own = input_ + piece.first;
-    const std::byte* const other = turn.data_of(1 - turn.rank());
     const bool is_left = turn.rank() == 0;
     apply(output_ + piece.first, is_left ? own : other, is_left ? other : own, piece.count);
   }

@@ -39,9 +39,11 @@ bool slot_turn::holds_up_a_rank() const noexcept {
   const int cpu = ::sched_getcpu();
   if (slots_.cpus_[rank()].load(std::memory_order_relaxed) != cpu)
     slots_.cpus_[rank()].store(cpu, std::memory_order_relaxed);
-  return !all_others([&](int other) {
-    return slots_.cpus_[other].load(std::memory_order_relaxed) != cpu || has_published(other);
-  });
+  for (int other = 0; other < size(); ++other)
+    if (other != rank() && slots_.cpus_[other].load(std::memory_order_relaxed) == cpu &&
+        !is_published(head_at(view_.heads[other])))
+      return true;
+  return false;
 }
 
 void slot_turn::arm() const noexcept {

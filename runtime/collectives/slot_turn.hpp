@@ -4,28 +4,25 @@
 
 namespace missive::collectives {
 
-/// One rank's use of the slots: fill `data_of` its own rank, `publish`, wait until this holds, read
+/// One rank's use of the slots: fill `own_data`, `publish`, wait until this holds, read
 /// the others' data, and `end`. The turns before it must have ended.
 class slot_turn final : public condition {
 public:
   /// Every rank writes `bytes`.
   slot_turn(shared_slots& slots, std::uint64_t number, std::size_t bytes) noexcept
-      : slots_(slots), number_(number), bytes_(bytes),
-        heads_((bytes <= shared_slots::paired_head_bytes - sizeof(head)
-                    ? slots.shortest_heads_
-                    : slots.heads_)[number % 2]),
-        data_(bytes <= shared_slots::head_bytes - sizeof(head)
-                  ? shared_slots::row{heads_.first + sizeof(head), heads_.stride}
-                  : slots.bodies_[number % 2]) {}
+      : slots_(slots), view_(slots.view_for(number, bytes)), number_(number), bytes_(bytes) {}
 
   [[nodiscard]] int rank() const noexcept { return slots_.rank_; }
   [[nodiscard]] int size() const noexcept { return slots_.size_; }
 
-  /// With two ranks, a rank's own data may be overwritten as soon as it is published.
-  [[nodiscard]] std::byte* data_of(int rank) const noexcept { return data_[rank]; }
+  /// With two ranks, this may be overwritten as soon as it is published.
+  [[nodiscard]] std::byte* own_data() const noexcept { return view_.data.own; }
+  /// The other rank's if there are two, or else null.
+  [[nodiscard]] const std::byte* partner_data() const noexcept { return view_.data.partner; }
+  [[nodiscard]] const std::byte* data_of(int rank) const noexcept { return view_.data[rank]; }
 
   void publish() const noexcept {
-    head& own = head_of(rank());
+    head& own = head_at(view_.heads.own);
     own.bytes = bytes_;
     own.number.store(number_, std::memory_order_release);
     light_fence();
@@ -35,7 +32,7 @@ public:
   }
 
   [[nodiscard]] bool holds() const noexcept override {
-    return all_others([this](int other) { return has_published(other); });
+    return all_others([this](const head& other) { return is_published(other); });
   }
 
   void arm() const noexcept override;
@@ -51,7 +48,7 @@ public:
 
   /// Whether the others wrote as much as this rank. Only a wrong program makes them differ.
   [[nodiscard]] bool sizes_agree() const noexcept {
-    return all_others([this](int other) { return head_of(other).bytes == bytes_; });
+    return all_others([this](const head& other) { return other.bytes == bytes_; });
   }
 
   void end() const noexcept {
@@ -61,26 +58,22 @@ public:
   }
 
 private:
-  struct head {
-    /// Of the turn that last wrote the slot.
-    std::atomic<std::uint64_t> number;
-    std::size_t bytes;
-  };
+  using head = shared_slots::head;
 
-  [[nodiscard]] head& head_of(int rank) const noexcept {
-    return *reinterpret_cast<head*>(heads_[rank]);
+  [[nodiscard]] static head& head_at(std::byte* slot) noexcept {
+    return *reinterpret_cast<head*>(slot);
   }
 
-  [[nodiscard]] bool has_published(int rank) const noexcept {
-    return head_of(rank).number.load(std::memory_order_acquire) == number_;
+  [[nodiscard]] bool is_published(const head& slot) const noexcept {
+    return slot.number.load(std::memory_order_acquire) == number_;
   }
 
   template <class Predicate>
   [[nodiscard]] bool all_others(Predicate test) const noexcept {
-    if (size() == 2)
-      return test(1 - rank());
+    if (view_.heads.partner != nullptr) [[likely]]
+      return test(head_at(view_.heads.partner));
     for (int other = 0; other < size(); ++other)
-      if (!test(other))
+      if (!test(head_at(view_.heads[other])))
         return false;
     return true;
   }
@@ -91,10 +84,9 @@ private:
   void stop_watching() const noexcept;
 
   shared_slots& slots_;
+  const shared_slots::view& view_;
   std::uint64_t number_;
   std::size_t bytes_;
-  shared_slots::row heads_;
-  shared_slots::row data_;
   mutable std::atomic<bool> is_watching_ = false;
 };
 
