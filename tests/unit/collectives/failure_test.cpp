@@ -1,4 +1,5 @@
 #include "runtime/collectives/pool.hpp"
+#include "runtime/collectives/shared_slots.hpp"
 #include "runtime/collectives/vote.hpp"
 #include "runtime/communicators/creation.hpp"
 #include "runtime/messaging.hpp"
@@ -67,6 +68,22 @@ TEST_CASE("a rank with too little room reports truncation, and the others finish
   CHECK(gathers == std::array{errc::truncated, errc::ok, errc::ok, errc::ok});
   CHECK(data[2][bytes - 2] == 'b');
   CHECK(data[2][bytes - 1] == 'a');
+}
+
+TEST_CASE("counts that differ are reported from the shared slots too") {
+  const form how = GENERATE(form::blocking, form::nonblocking);
+  const local_job job({.ranks = GENERATE(2, 3)});
+  std::vector<errc> outcomes(job.size());
+  job.run([&](communicator& team) {
+    for (std::uint64_t turn = 0; turn < shared_slots::turns_before_setup; ++turn)
+      missive::barrier(team);
+    std::array<char, 2> bits{};
+    const std::size_t count = team.rank() == 0 ? 1 : 2;
+    const allreduce call{{bits.data(), bits.data(), count, {reduce_op::bitwise_or, byte_type()}}};
+    outcomes[team.rank()] = outcome_of(how, team, call);
+    missive::barrier(team);
+  });
+  CHECK(outcomes == std::vector(job.size(), errc::truncated));
 }
 
 TEST_CASE("what a user function throws is the operation's outcome") {
