@@ -16,7 +16,7 @@ constexpr unsigned fast_yields_to_forget = 8;
 
 // Other jobs, and the program's own threads, shorten the cores in ways that no launcher can know.
 constinit thread_local unsigned contention [[gnu::tls_model("initial-exec")]] = 0;
-const int k_pause = std::getenv("K_PAUSE") ? atoi(getenv("K_PAUSE")) : 0, k_first = std::getenv("K_FIRST") ? atoi(getenv("K_FIRST")) : 0;
+const int k_pause = std::getenv("K_PAUSE") ? atoi(getenv("K_PAUSE")) : 1, k_first = std::getenv("K_FIRST") ? atoi(getenv("K_FIRST")) : 0;
 
 } // namespace
 

@@ -7,7 +7,7 @@
 namespace missive::shm {
 namespace {
 
-const int k_ahead = getenv("K_AHEAD")?atoi(getenv("K_AHEAD")):0, k_read = getenv("K_READ")?atoi(getenv("K_READ")):0;
+const int k_ahead = getenv("K_AHEAD")?atoi(getenv("K_AHEAD")):4, k_read = getenv("K_READ")?atoi(getenv("K_READ")):0;
 
 /// Maps the pair's block, which whichever rank comes first reserves and gives its geometry.
 /// An entry holds the block's offset, with the logarithm of the ring size in its low bits.
@@ -133,7 +133,7 @@ inline void shm_channel::publish(std::uint8_t kind, std::size_t size, std::uint3
   } else {
     write(cells_out_[written_.cells & cell_mask_]);
     ++written_.cells;
-    if (k_ahead) asm volatile("prefetchw %0" :: "m"(cells_out_[(written_.cells + k_ahead) & cell_mask_]));
+    if (k_ahead && labelled_size != elsewhere) asm volatile("prefetchw %0" :: "m"(cells_out_[(written_.cells + k_ahead) & cell_mask_]));
   }
   light_fence();
   if (!out_->polled.load(std::memory_order_relaxed)) [[unlikely]]
