@@ -37,8 +37,9 @@ std::optional<probed_message> look_for(const selector& from, probe_mode mode) {
 
 } // namespace
 
-bool detail::try_send_run(shard& home, peer_id peer, envelope label, std::byte* data,
+bool detail::try_send_run(shard& home, peer_id peer, context_id context, std::uint64_t source_and_tag, std::byte* data,
                           std::size_t bytes) {
+  const envelope label = envelope::from_words(context, source_and_tag);
   if (const ownership::bias owned(home.owner()); owned) [[likely]]
     if (link* const route = home.find_link(peer)) [[likely]]
       return route->out().try_send(label, {data, bytes, nullptr});
@@ -68,9 +69,9 @@ void start_send(request& promise, const recipient& to, const buffer& data, send_
   });
 }
 
-void detail::post_receive(request& promise, shard& home, envelope label) {
+void detail::post_receive(request& promise, shard& home, context_id context, std::uint64_t source_and_tag) {
   promise.begin(home.index(), phase::posted);
-  promise.label = label;
+  promise.label = envelope::from_words(context, source_and_tag);
   if (const ownership::bias owned(home.owner()); owned && home.inbound().can_post_at_once())
     [[likely]]
     return home.inbound().post(promise);

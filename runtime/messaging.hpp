@@ -28,17 +28,17 @@ struct recipient : selector {
 // The commonest commands take their arguments in registers. A structure would be written in
 // narrow stores and read in wide loads, which must wait for every earlier store to leave the core.
 namespace detail {
-[[nodiscard]] bool try_send_run(shard& home, peer_id peer, envelope label, std::byte* data,
+[[nodiscard]] bool try_send_run(shard& home, peer_id peer, context_id context, std::uint64_t source_and_tag, std::byte* data,
                                 std::size_t bytes);
 [[nodiscard]] bool try_send(shard& home, peer_id peer, envelope label, const buffer& data);
-void post_receive(request& promise, shard& home, envelope label);
+void post_receive(request& promise, shard& home, context_id context, std::uint64_t source_and_tag);
 } // namespace detail
 
 /// Sends a small message whole if that is possible right now, which needs no request.
 [[nodiscard]] inline bool try_send(const recipient& to, const buffer& data) {
   if (data.layout != nullptr) [[unlikely]]
     return detail::try_send(*to.home, to.peer, to.label, buffer{data});
-  return detail::try_send_run(*to.home, to.peer, to.label, data.base, data.bytes);
+  return detail::try_send_run(*to.home, to.peer, to.label.context, to.label.source_and_tag(), data.base, data.bytes);
 }
 
 void start_send(request& promise, const recipient& to, const buffer& data,
@@ -50,7 +50,7 @@ inline void start_receive(request& promise, const selector& from, const buffer& 
                           const combiner* combine = nullptr) {
   promise.hold(data);
   promise.combine = combine;
-  detail::post_receive(promise, *from.home, from.label);
+  detail::post_receive(promise, *from.home, from.label.context, from.label.source_and_tag());
 }
 
 /// Withdraws a send or a receive unless it has been matched. The request finishes either way, and

@@ -3,7 +3,6 @@
 #include "runtime/mailbox/arrival.hpp"
 #include "transports/transport.hpp"
 
-#include <bit>
 #include <cstring>
 
 // What ranks say to each other. A message travels in one of four ways:
@@ -44,11 +43,11 @@ enum class frame_kind : std::uint8_t {
 };
 
 [[nodiscard]] inline frame_header to_header(const envelope& label) noexcept {
-  return std::bit_cast<frame_header>(label);
+  return {label.context, label.source_and_tag()};
 }
 
 [[nodiscard]] inline envelope to_envelope(const frame_header& header) noexcept {
-  return std::bit_cast<envelope>(header);
+  return envelope::from_words(header.first, header.second);
 }
 
 template <class T>
