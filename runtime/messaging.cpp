@@ -72,7 +72,7 @@ void start_send(request& promise, const recipient& to, const buffer& data, send_
 void detail::post_receive(request& promise, shard& home, context_id context, std::uint64_t source_and_tag) {
   promise.begin(home.index(), phase::posted);
   promise.label = envelope::from_words(context, source_and_tag);
-  if (const ownership::bias owned(home.owner()); owned && home.inbound().can_post_at_once())
+  if (const ownership::bias owned(home.owner()); owned && !home.inbound().has_arrivals())
     [[likely]]
     return home.inbound().post(promise);
   match_or_post(promise, home);

@@ -56,9 +56,7 @@ public:
 
   /// Both in one, for a payload that is ready in memory. Returns false if the channel is full.
   [[nodiscard]] virtual bool try_send(std::uint8_t kind, frame_header header,
-                                      const std::byte* payload, std::size_t size) noexcept {
-    return reserve_and_commit(*this, kind, header, payload, size);
-  }
+                                      const std::byte* payload, std::size_t size) noexcept = 0;
 
   /// Asks the peer to handle this channel soon, even if its program is computing.
   virtual void nudge() noexcept = 0;
@@ -81,7 +79,7 @@ public:
   frame_sink* sink = nullptr;
 
 protected:
-  /// A transport that overrides `try_send` with this on its final class saves two indirect calls.
+  /// `try_send`, for a final class to inline.
   template <class Channel>
   static bool reserve_and_commit(Channel& self, std::uint8_t kind, frame_header header,
                                  const std::byte* payload, std::size_t size) noexcept {

@@ -41,7 +41,7 @@ struct arrival {
   envelope label;
   offer terms;
   link* from;
-  /// In its hash bucket.
+  /// In its hash bucket; null until it is hashed.
   arrival* next;
   /// In the order of arrival.
   arrival* older;

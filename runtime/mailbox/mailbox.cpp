@@ -7,50 +7,93 @@ mailbox::~mailbox() {
     take(*oldest_).reset();
 }
 
-request* mailbox::take_receive_among_wildcards(envelope incoming) noexcept {
+request* mailbox::search_receives(envelope incoming) {
+  if (!hashed_receives_.empty())
+    if (request* const found = take_hashed_receive(incoming))
+      return found;
+  while (!recent_receives_.empty()) {
+    request& receive = recent_receives_.pop();
+    if (receive.label.accepts(incoming))
+      return &receive;
+    hash(receive);
+  }
+  return nullptr;
+}
+
+request* mailbox::take_hashed_receive(envelope incoming) noexcept {
+  if (hashed_wildcards_ == 0)
+    return hashed_receives_.take(incoming);
   request* oldest = nullptr;
   for (const int source : {incoming.source, any_source}) {
     for (const int tag : {incoming.tag, any_tag}) {
-      request* const found = posted_.find({incoming.context, source, tag});
+      request* const found = hashed_receives_.find({incoming.context, source, tag});
       if (found != nullptr && (oldest == nullptr || found->posting_number < oldest->posting_number))
         oldest = found;
     }
   }
   if (oldest != nullptr)
-    withdraw(*oldest);
+    unhash(*oldest);
   return oldest;
 }
 
-void mailbox::withdraw(request& receive) noexcept {
-  posted_.remove(receive);
-  wildcards_ -= receive.label.has_wildcard();
+void mailbox::hash(request& receive) {
+  receive.posting_number = postings_++;
+  hashed_receives_.add(receive);
+  hashed_wildcards_ += receive.label.has_wildcard();
 }
 
-void mailbox::hold(arrival& message) {
-  held_.add(message);
+void mailbox::unhash(request& receive) noexcept {
+  hashed_receives_.remove(receive);
+  hashed_wildcards_ -= receive.label.has_wildcard();
+}
+
+void mailbox::withdraw(request& receive) {
+  while (!recent_receives_.empty())
+    hash(recent_receives_.pop());
+  unhash(receive);
+}
+
+void mailbox::hold(arrival& message) noexcept {
   message.older = std::exchange(newest_, &message);
   (message.older != nullptr ? message.older->newer : oldest_) = &message;
+  if (oldest_unhashed_ == nullptr)
+    oldest_unhashed_ = &message;
   arrivals_.store(arrivals() + 1, std::memory_order_relaxed);
 }
 
-arrival* mailbox::search_arrivals(const envelope& pattern) noexcept {
-  if (!pattern.has_wildcard())
-    return held_.find(pattern);
-  arrival* message = oldest_;
-  while (message != nullptr && !pattern.accepts(message->label))
-    message = message->newer;
-  return message;
+void mailbox::hash_next_arrival() {
+  hashed_arrivals_.add(*oldest_unhashed_);
+  oldest_unhashed_ = oldest_unhashed_->newer;
 }
 
-arrival* mailbox::find_offer(const envelope& label, const link& from,
-                             std::uint32_t token) noexcept {
-  return held_.find(label, [&](const arrival& message) {
+arrival* mailbox::search_arrivals(const envelope& pattern) {
+  if (pattern.has_wildcard()) {
+    arrival* message = oldest_;
+    while (message != nullptr && !pattern.accepts(message->label))
+      message = message->newer;
+    return message;
+  }
+  if (!hashed_arrivals_.empty())
+    if (arrival* const found = hashed_arrivals_.find(pattern))
+      return found;
+  while (oldest_unhashed_ != nullptr && oldest_unhashed_->label != pattern)
+    hash_next_arrival();
+  return oldest_unhashed_;
+}
+
+arrival* mailbox::find_offer(const envelope& label, const link& from, std::uint32_t token) {
+  while (oldest_unhashed_ != nullptr)
+    hash_next_arrival();
+  return hashed_arrivals_.find(label, [&](const arrival& message) {
     return message.from == &from && message.terms.wants_answer && message.terms.token == token;
   });
 }
 
 arrival::owner mailbox::take(arrival& message) noexcept {
-  held_.remove(message);
+  if (message.next != nullptr)
+    hashed_arrivals_.remove(message);
+  else if (&message == oldest_unhashed_)
+    oldest_unhashed_ = message.newer;
   (message.older != nullptr ? message.older->newer : oldest_) = message.newer;
   (message.newer != nullptr ? message.newer->older : newest_) = message.older;
   return arrival::owner(&message);

@@ -17,37 +17,39 @@ public:
   mailbox& operator=(const mailbox&) = delete;
   ~mailbox();
 
-  /// Whether no message is held and `post` needn't allocate.
-  [[nodiscard]] bool can_post_at_once() const noexcept {
-    return oldest_ == nullptr && !posted_.is_full();
+  [[nodiscard]] bool has_arrivals() const noexcept { return oldest_ != nullptr; }
+  [[nodiscard]] bool has_receives() const noexcept {
+    return !recent_receives_.empty() || !hashed_receives_.empty();
   }
 
-  void post(request& receive) {
-    receive.posting_number = postings_++;
-    posted_.add(receive);
-    wildcards_ += receive.label.has_wildcard();
-  }
+  void post(request& receive) noexcept { recent_receives_.push(receive); }
 
   /// Removes and returns the oldest receive that accepts `incoming`, or null if there is none.
-  [[nodiscard]] request* take_receive(envelope incoming) noexcept {
-    return wildcards_ == 0 ? posted_.take(incoming) : take_receive_among_wildcards(incoming);
+  [[nodiscard]] request* take_receive(envelope incoming) {
+    request* const next = take_next_receive(incoming);
+    return next != nullptr ? next : search_receives(incoming);
   }
 
-  void withdraw(request& receive) noexcept;
+  /// The same if that is the oldest receive of all and has no wildcard; else null.
+  [[nodiscard]] request* take_next_receive(envelope incoming) noexcept {
+    const bool is_next = hashed_receives_.empty() && !recent_receives_.empty() &&
+                         recent_receives_.front().label == incoming;
+    return is_next ? &recent_receives_.pop() : nullptr;
+  }
 
-  [[nodiscard]] bool has_receives() const noexcept { return !posted_.empty(); }
+  void withdraw(request& receive);
 
   /// Takes ownership of a message that no receive accepts.
-  void hold(arrival& message);
+  void hold(arrival& message) noexcept;
 
   /// The oldest held message that `pattern` accepts, or null.
-  [[nodiscard]] arrival* find_arrival(const envelope& pattern) noexcept {
+  [[nodiscard]] arrival* find_arrival(const envelope& pattern) {
     return oldest_ == nullptr ? nullptr : search_arrivals(pattern);
   }
 
   /// The held message that its sender calls `token`, or null.
   [[nodiscard]] arrival* find_offer(const envelope& label, const link& from,
-                                    std::uint32_t token) noexcept;
+                                    std::uint32_t token);
 
   [[nodiscard]] arrival::owner take(arrival& message) noexcept;
 
@@ -57,18 +59,26 @@ public:
   }
 
 private:
-  [[nodiscard]] request* take_receive_among_wildcards(envelope incoming) noexcept;
-  [[nodiscard]] arrival* search_arrivals(const envelope& pattern) noexcept;
+  [[nodiscard]] request* search_receives(envelope incoming);
+  [[nodiscard]] request* take_hashed_receive(envelope incoming) noexcept;
+  void hash(request& receive);
+  void unhash(request& receive) noexcept;
+  [[nodiscard]] arrival* search_arrivals(const envelope& pattern);
+  void hash_next_arrival();
 
+  // Most programs receive in the order of sending, which needs no hashing. So both sides wait in
+  // plain order, and are hashed only when a search passes them: once at most.
+  intrusive_queue<request> recent_receives_;
   // Wildcard receives are hashed as they are written. A message then looks under its four
   // possible patterns, and the lowest posting number wins.
-  match_table<request> posted_;
-  std::size_t wildcards_ = 0;
+  match_table<request> hashed_receives_;
+  std::size_t hashed_wildcards_ = 0;
   std::uint64_t postings_ = 0;
 
   arrival* oldest_ = nullptr;
   arrival* newest_ = nullptr;
-  match_table<arrival> held_;
+  arrival* oldest_unhashed_ = nullptr;
+  match_table<arrival> hashed_arrivals_;
   std::atomic<std::uint64_t> arrivals_{0};
 };
 

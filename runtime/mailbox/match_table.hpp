@@ -19,10 +19,8 @@ public:
 
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
 
-  [[nodiscard]] bool is_full() const noexcept { return size_ == capacity_; }
-
   void add(Node& node) {
-    if (is_full()) [[unlikely]]
+    if (size_ == capacity_) [[unlikely]]
       resize(2 * capacity_);
     bucket(node.label).push(node);
     ++size_;

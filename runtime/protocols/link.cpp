@@ -8,9 +8,8 @@
 namespace missive {
 namespace {
 
-inline void accept(request& receive, envelope label, std::size_t bytes) noexcept {
+inline void accept(request& receive, std::size_t bytes) noexcept {
   receive.stage = request::phase::committed;
-  receive.label = label;
   receive.bytes = bytes;
   if (bytes > receive.data.bytes) [[unlikely]] {
     receive.bytes = receive.data.bytes;
@@ -49,24 +48,29 @@ inline void link::repay(std::size_t bytes) {
     out_.post(frame_kind::credit, {std::exchange(owed_, 0), 0});
 }
 
-bool link::on_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
-                    std::size_t size) {
-  if (static_cast<frame_kind>(kind) != frame_kind::whole)
-    return on_other_frame(kind, header, payload, size);
-  const envelope label = to_envelope(header);
-  request* const receive = home_.inbound.take_receive(label);
-  if (receive == nullptr) [[unlikely]]
-    return hold_whole(label, payload, size);
-  accept(*receive, label, size);
-  store(*receive, 0, payload, size);
-  receive->finish();
+inline bool link::receive_whole(request& receive, const std::byte* payload, std::size_t size) {
+  accept(receive, size);
+  store(receive, 0, payload, size);
+  receive.finish();
   repay(size);
   // With no receive left, later messages are cheaper to leave in the channel than to hold.
   return home_.inbound.has_receives();
 }
 
-[[gnu::noinline]] bool link::hold_whole(envelope label, const std::byte* payload,
-                                        std::size_t size) {
+bool link::on_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
+                    std::size_t size) {
+  if (static_cast<frame_kind>(kind) != frame_kind::whole)
+    return on_other_frame(kind, header, payload, size);
+  const envelope label = to_envelope(header);
+  request* const next = home_.inbound.take_next_receive(label);
+  return next != nullptr ? receive_whole(*next, payload, size) : on_whole(label, payload, size);
+}
+
+[[gnu::noinline]] bool link::on_whole(envelope label, const std::byte* payload, std::size_t size) {
+  if (request* const receive = home_.inbound.take_receive(label)) {
+    receive->label = label;
+    return receive_whole(*receive, payload, size);
+  }
   arrival& message = arrival::make(label, *this, {size, 0, true, false, false}, size);
   copy_bytes(message.body(), payload, size);
   home_.inbound.hold(message);
@@ -116,7 +120,8 @@ void link::on_announce(envelope label, const std::byte* payload, std::size_t siz
   request* const receive = home_.inbound.take_receive(label);
   arrival* held = nullptr;
   if (receive != nullptr) {
-    accept(*receive, label, terms.bytes);
+    receive->label = label;
+    accept(*receive, terms.bytes);
   } else {
     const std::size_t memory_bytes = terms.is_exposed ? sizeof(remote_memory) : 0;
     held = &arrival::make(label, *this, terms, terms.is_eager ? terms.bytes : memory_bytes);
@@ -134,7 +139,8 @@ void link::on_announce(envelope label, const std::byte* payload, std::size_t siz
 
 void link::receive_held(request& receive, arrival::owner message) {
   const offer& terms = message->terms;
-  accept(receive, message->label, terms.bytes);
+  receive.label = message->label;
+  accept(receive, terms.bytes);
   if (!terms.is_eager) {
     fetch(receive, terms, message->body());
   } else if (message.get() == eager_.held) {

@@ -40,7 +40,8 @@ private:
   bool on_other_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
                       std::size_t size);
   void dispatch(frame_kind kind, frame_header header, const std::byte* payload, std::size_t size);
-  bool hold_whole(envelope label, const std::byte* payload, std::size_t size);
+  bool receive_whole(request& receive, const std::byte* payload, std::size_t size);
+  bool on_whole(envelope label, const std::byte* payload, std::size_t size);
   void on_announce(envelope label, const std::byte* payload, std::size_t size);
   void on_eager_piece(const std::byte* piece, std::size_t size);
   void on_granted_piece(const std::byte* piece, std::size_t size);

@@ -57,6 +57,11 @@ public:
     peer_bell_.ring(shard_);
   }
 
+  bool try_send(std::uint8_t kind, frame_header header, const std::byte* payload,
+                std::size_t size) noexcept override {
+    return reserve_and_commit(*this, kind, header, payload, size);
+  }
+
   void nudge() noexcept override { peer_bell_.nudge(shard_); }
 
   remote_memory expose(const std::byte* data, std::size_t) override {
