@@ -217,8 +217,9 @@ bool link::prefers_direct_copy(const request& receive, const remote_memory& sour
   if (receive.data.layout != nullptr || receive.combine != nullptr)
     return false;
   const reach way = wire_.reaches(source);
-  // The channel is fast only while both ranks run, and only if it holds a good part of the message.
-  const bool channel_suits = !home_.crowded && receive.bytes < thresholds::kernel_copy;
+  // Two copies through the channel, on two cores at once, beat the kernel's one, which pins every
+  // page first. But they need both ranks running, and large pieces.
+  const bool channel_suits = !home_.crowded && wire_.max_payload >= thresholds::roomy_channel;
   return way == reach::mapped || (way == reach::through_kernel && !channel_suits);
 }
 

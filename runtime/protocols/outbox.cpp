@@ -145,7 +145,7 @@ bool outbox::write_announcement(request& send) {
   terms.is_exposed = may_expose && !terms.is_eager;
 
   const std::size_t size =
-      terms.is_eager ? std::min(first_piece_offset(terms) + bytes, piece_size(bytes))
+      terms.is_eager ? std::min(first_piece_offset(terms) + bytes, piece_size(send.data))
                      : sizeof terms + (terms.is_exposed ? sizeof memory : 0);
   std::byte* const payload = wire_.reserve(size);
   if (payload == nullptr)
@@ -169,12 +169,12 @@ bool outbox::write_announcement(request& send) {
   return true;
 }
 
-std::size_t outbox::piece_size(std::size_t bytes) const noexcept {
-  return std::min(thresholds::piece(bytes), wire_.max_payload);
+std::size_t outbox::piece_size(const buffer& data) const noexcept {
+  return std::min(thresholds::piece(data.bytes, data.layout != nullptr), wire_.max_payload);
 }
 
 bool outbox::write_pieces(request& send, frame_kind kind) noexcept {
-  const std::size_t piece = piece_size(send.data.bytes);
+  const std::size_t piece = piece_size(send.data);
   while (send.moved < send.data.bytes) {
     const std::size_t size = std::min(piece, send.data.bytes - send.moved);
     std::byte* const payload = wire_.reserve(size);

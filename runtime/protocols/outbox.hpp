@@ -74,7 +74,7 @@ private:
   [[nodiscard]] bool write_step(const step& next) noexcept;
   [[nodiscard]] bool write_message(request& send);
   [[nodiscard]] bool write_announcement(request& send);
-  [[nodiscard]] std::size_t piece_size(std::size_t bytes) const noexcept;
+  [[nodiscard]] std::size_t piece_size(const buffer& data) const noexcept;
   [[nodiscard]] bool write_pieces(request& send, frame_kind kind) noexcept;
   void commit(frame_kind kind, std::size_t size, frame_header header) noexcept;
   void settle(request& send);

@@ -18,16 +18,17 @@ inline const std::size_t whole = knob("K_WHOLE", 16384);
 /// From here a buffer that the receiver can map is copied once instead of twice.
 inline const std::size_t mapped_copy = knob("K_MAPPED", 16 << 10);
 
-/// From here the kernel's one copy, which pins every page first, beats two through the channel.
-inline const std::size_t kernel_copy = knob("K_KERNEL", 4 << 20);
+/// A channel that takes pieces of this size streams faster than the kernel copies.
+inline constexpr std::size_t roomy_channel = 32 << 10;
 
 /// From here it pays to have the sender copy a part.
 inline const std::size_t shared_copy = knob("K_SHARED", 16 << 10);
 
-inline const std::size_t k_div = knob("K_DIV", 16), k_min = knob("K_MIN", 16384), k_max = knob("K_MAX", 65536);
+inline const std::size_t k_div = knob("K_DIV", 16), k_pk = knob("K_PK", 8192), k_min = knob("K_MIN", 16384), k_max = knob("K_MAX", 65536);
 
 /// The size of a message's pieces: a multiple of 64, so that no element is split.
-[[nodiscard]] inline std::size_t piece(std::size_t bytes) noexcept {
+[[nodiscard]] inline std::size_t piece(std::size_t bytes, bool needs_packing) noexcept {
+  if (needs_packing) return std::clamp<std::size_t>(round_up(bytes / k_div, 4096), k_pk, k_max);
   return std::clamp<std::size_t>(round_up(bytes / k_div, 4096), k_min, k_max);
 }
 
