@@ -29,4 +29,14 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) n
   }
 }
 
+/// Starts to take a line away from the cores that have read it.
+inline void prefetch_for_write(const void* line) noexcept {
+#if defined(__x86_64__)
+  // The builtin only reads unless the whole build targets newer CPUs; older ones skip this.
+  asm volatile("prefetchw %0" : : "m"(*static_cast<const char*>(line)));
+#else
+  __builtin_prefetch(line, 1);
+#endif
+}
+
 } // namespace missive

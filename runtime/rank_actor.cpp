@@ -5,13 +5,12 @@
 #include "runtime/progress/shard.hpp"
 #include "runtime/progress/sleepers.hpp"
 
-#include <sched.h>
 #include <sys/single_threaded.h>
 
 namespace missive {
 namespace {
 
-// How many calls of `progress` in a row have found nothing to do.
+// How many calls of `progress` have found nothing to do.
 constinit thread_local unsigned idle_calls [[gnu::tls_model("initial-exec")]] = 0;
 
 } // namespace
@@ -73,13 +72,9 @@ inline bool rank_actor::poll(shard_set shards) {
 bool rank_actor::progress(shard_set shards) {
   if (poll(shards))
     return true;
-  const unsigned calls = ++idle_calls;
-  if (calls % 16 == 0 && poll(unarmed(own_shards() & ~shards)))
+  if (++idle_calls % 16 == 0 && poll(unarmed(own_shards() & ~shards)))
     return true;
-  if (options_.crowded)
-    ::sched_yield();
-  else if (calls % 256 == 0 || core_is_contended())
-    yield_core();
+  pause_between_calls(options_.crowded);
   return false;
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/collectives/slot_turn.hpp"
 
+#include "runtime/progress/backoff.hpp"
+
 #include <sched.h>
 
 namespace missive::collectives {
@@ -21,7 +23,8 @@ std::uint64_t bit_of(int rank) noexcept {
 void slot_turn::wait_longer() const {
   for (int yields = 0, spins = 0; slots_.crowded_ && yields < most_yields && spins < most_spins;) {
     if (holds_up_a_rank()) {
-      ::sched_yield();
+      if (!yield_core())
+        break;
       ++yields;
     } else {
       cpu_relax();

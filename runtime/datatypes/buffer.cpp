@@ -1,5 +1,6 @@
 #include "runtime/datatypes/buffer.hpp"
 
+#include "base/copy.hpp"
 #include "base/error.hpp"
 #include "runtime/datatypes/plan.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 /// Small enough to stay in the first-level cache.
 constexpr std::size_t piece_bytes = 8192;
 constexpr std::size_t line_bytes = 64;
-/// From about this length on, `memcpy` writes whole cache lines without reading them first.
+/// From about this length on, `copy_lines` writes whole cache lines without reading them first.
 constexpr std::size_t bulk_bytes = 2200;
 
 /// Calls `move(start, length)` for the pieces of `bytes` bytes.
@@ -34,7 +35,7 @@ void buffer::pack_layout(std::size_t offset, std::byte* out, std::size_t length)
   alignas(line_bytes) std::array<std::byte, piece_bytes> staged;
   in_pieces(length, [&](std::size_t start, std::size_t piece) {
     moves.pack(base, offset + start, staged.data(), piece);
-    std::memcpy(out + start, staged.data(), piece);
+    copy_lines(out + start, staged.data(), piece);
   });
 }
 

@@ -1,7 +1,10 @@
 #include "runtime/progress/backoff.hpp"
 
 #include <sched.h>
-#include <cstdlib>
+
+#include <algorithm>
+#include <cstdint>
+#include <ctime>
 
 namespace missive {
 namespace {
@@ -9,46 +12,94 @@ namespace {
 using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 
-constexpr unsigned spins_a_round = 256;
+constexpr unsigned spins_a_round = 128;
+
 // A yield that finds nobody to run returns in a fraction of this; two context switches don't.
 constexpr auto slow_yield = 1us;
-constexpr unsigned fast_yields_to_forget = 8;
+constexpr std::uint8_t fast_yields_to_forget = 8;
 
-// Other jobs, and the program's own threads, shorten the cores in ways that no launcher can know.
-constinit thread_local unsigned contention [[gnu::tls_model("initial-exec")]] = 0;
-const int k_pause = std::getenv("K_PAUSE") ? atoi(getenv("K_PAUSE")) : 1, k_first = std::getenv("K_FIRST") ? atoi(getenv("K_FIRST")) : 0;
+// A yield that outlasts a tick of the kernel's clock adds to a score, and a short one takes 1 off.
+constexpr int long_yield_score = 16;
+constexpr int hogged_score = 4 * long_yield_score;
+constexpr std::uint16_t fewest_refusals = 32;
+constexpr std::uint16_t most_refusals = 4096;
+
+/// What a thread has seen of its core. Other jobs and the program's own threads shorten the cores
+/// in ways that no launcher can know.
+struct core_history {
+  /// Nonzero if others have lately been waiting for it.
+  std::uint8_t contention;
+  std::uint8_t score;
+  /// How many more yields to refuse, and how many were refused the last time.
+  std::uint16_t refusals_left;
+  std::uint16_t refusals;
+  std::uint16_t idle_calls;
+};
+
+constinit thread_local core_history core [[gnu::tls_model("initial-exec")]]{};
+
+long kernel_tick() noexcept {
+  timespec now{};
+  ::clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return now.tv_nsec;
+}
+
+/// Also finds out whether anybody wanted the core.
+bool timed_yield() noexcept {
+  const auto start = clock::now();
+  if (!yield_core())
+    return false;
+  if (clock::now() - start >= slow_yield)
+    core.contention = fast_yields_to_forget;
+  else if (core.contention > 0)
+    --core.contention;
+  return true;
+}
 
 } // namespace
 
-void backoff::relax() noexcept { for (int i = 0; i < k_pause; ++i) cpu_relax(); }
-
-void yield_core() noexcept {
-  const auto start = clock::now();
+bool yield_core() noexcept {
+  if (core.refusals_left > 0) {
+    --core.refusals_left;
+    return false;
+  }
+  const long before = kernel_tick();
   ::sched_yield();
-  if (clock::now() - start >= slow_yield)
-    contention = fast_yields_to_forget;
-  else if (contention > 0)
-    --contention;
+  if (kernel_tick() == before) {
+    if (core.score > 0)
+      --core.score;
+    else
+      core.refusals = 0;
+  } else if (core.score + long_yield_score < hogged_score) {
+    core.score += long_yield_score;
+  } else {
+    core.refusals = std::clamp<std::uint16_t>(2 * core.refusals, fewest_refusals, most_refusals);
+    core.refusals_left = core.refusals;
+  }
+  return true;
 }
 
-bool core_is_contended() noexcept { return contention > 0; }
+void pause_between_calls(bool crowded) noexcept {
+  // This loop can't sleep, so it yields even beside a busy process: its peer may need the core.
+  if (crowded)
+    ::sched_yield();
+  else if (core.contention > 0 || ++core.idle_calls % (2 * spins_a_round) == 0)
+    timed_yield();
+}
 
 backoff::advice backoff::end_round() noexcept {
-  const bool yields_at_once = crowded_ || core_is_contended();
-  if (!yields_at_once)
+  const bool shares_core = crowded_ || core.contention > 0;
+  if (!shares_core)
     spins_left_ = spins_a_round;
   const unsigned round = rounds_++;
-  if (crowded_)
-    ::sched_yield();
-  else if (yields_at_once || round > 1)
-    yield_core();
-  if (round == 0) for (int i = 0; i < k_first; ++i) cpu_relax();
+  // A clock is too slow for the first round, in which most waits end.
+  if (round == 1)
+    idle_since_ = clock::now();
+  if ((shares_core || round > 1) && !(crowded_ ? yield_core() : timed_yield()))
+    return advice::sleep;
   if (round == 0)
     return advice::poll;
-  const auto now = clock::now();
-  if (round == 1)
-    idle_since_ = now;
-  return now - idle_since_ >= patience_ ? advice::sleep : advice::look_around;
+  return clock::now() - idle_since_ >= patience_ ? advice::sleep : advice::look_around;
 }
 
 } // namespace missive

@@ -6,11 +6,12 @@
 
 namespace missive {
 
-/// Gives the core to whoever else can use it, and notes whether anybody did.
-void yield_core() noexcept;
+/// Gives the core to whoever else can use it. Returns false instead if that has lately cost the
+/// calling thread whole time slices: beside a busy process, only a sleeper gets its core back soon.
+bool yield_core() noexcept;
 
-/// Whether the calling thread has lately found others waiting for its core.
-[[nodiscard]] bool core_is_contended() noexcept;
+/// For a loop of the program's that polls and has found nothing.
+void pause_between_calls(bool crowded) noexcept;
 
 /// Paces a loop that polls and finds nothing: it spins while the core is its own, yields while it
 /// isn't, and says when it is time to sleep.
@@ -36,12 +37,12 @@ public:
     if (spins_left_ == 0)
       return end_round();
     --spins_left_;
-    relax();
+    // Reading a line too eagerly takes it from the peer that is about to write to it.
+    cpu_relax();
     return advice::poll;
   }
 
 private:
-  static void relax() noexcept;
   [[nodiscard]] advice end_round() noexcept;
 
   unsigned spins_left_ = 0;

@@ -7,7 +7,8 @@
 namespace missive::shm {
 namespace {
 
-const int k_ahead = getenv("K_AHEAD")?atoi(getenv("K_AHEAD")):4, k_read = getenv("K_READ")?atoi(getenv("K_READ")):0;
+/// How far ahead a writer claims cells, so that a stream doesn't wait for each line in turn.
+constexpr std::uint32_t cells_ahead = 4;
 
 /// Maps the pair's block, which whichever rank comes first reserves and gives its geometry.
 /// An entry holds the block's offset, with the logarithm of the ring size in its low bits.
@@ -133,7 +134,8 @@ inline void shm_channel::publish(std::uint8_t kind, std::size_t size, std::uint3
   } else {
     write(cells_out_[written_.cells & cell_mask_]);
     ++written_.cells;
-    if (k_ahead && labelled_size != elsewhere) asm volatile("prefetchw %0" :: "m"(cells_out_[(written_.cells + k_ahead) & cell_mask_]));
+    if (labelled_size != elsewhere)
+      prefetch_for_write(&cells_out_[(written_.cells + cells_ahead) & cell_mask_]);
   }
   light_fence();
   if (!out_->polled.load(std::memory_order_relaxed)) [[unlikely]]
@@ -216,7 +218,6 @@ bool shm_channel::deliver() {
       // Only now, or an answer sent by the sink would free the slot while it is being read.
       express_counts_ ^= express_received;
     } else if (in_cell.follows(read_.cells)) {
-      if (k_read) __builtin_prefetch(&cells_in_[(read_.cells + k_read) & cell_mask_]);
       more = deliver_frame(in_cell, next);
       // Cells go back a quarter of the ring at a time, so that a full ring's ends don't fight.
       if ((++read_.cells & (cell_mask_ >> 2)) == 0)
