@@ -45,7 +45,9 @@ settings read_environment() {
 
 } // namespace
 
-std::span<const setting> setting_table() noexcept { return table; }
+std::span<const setting> setting_table() noexcept {
+  return table;
+}
 
 settings& process_settings() {
   static settings instance = read_environment();

@@ -19,7 +19,7 @@ struct settings {
 struct setting {
   /// The environment variable that sets it.
   const char* name;
-  std::int64_t settings::*value;
+  std::int64_t settings::* value;
   std::int64_t minimum;
   std::int64_t maximum;
   std::string_view help;

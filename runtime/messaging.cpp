@@ -12,7 +12,7 @@ using phase = request::phase;
 void receive_held(request& promise, shard& home, arrival::owner message) {
   link& from = *message->from;
   from.receive_held(promise, std::move(message));
-  home.tell_sleepers();
+  home.settle();
 }
 
 [[gnu::noinline]] void match_or_post(request& promise, shard& home) {
@@ -37,8 +37,8 @@ std::optional<probed_message> look_for(const selector& from, probe_mode mode) {
 
 } // namespace
 
-bool detail::try_send_run(shard& home, peer_id peer, context_id context, std::uint64_t source_and_tag, std::byte* data,
-                          std::size_t bytes) {
+bool detail::try_send_run(shard& home, peer_id peer, context_id context,
+                          std::uint64_t source_and_tag, std::byte* data, std::size_t bytes) {
   const envelope label = envelope::from_words(context, source_and_tag);
   if (const ownership::bias owned(home.owner()); owned) [[likely]]
     if (link* const route = home.find_link(peer)) [[likely]]
@@ -49,7 +49,10 @@ bool detail::try_send_run(shard& home, peer_id peer, context_id context, std::ui
 [[gnu::noinline]] bool detail::try_send(shard& home, peer_id peer, envelope label,
                                         const buffer& data) {
   bool sent = false;
-  home.owner().run([&] { sent = home.link_to(peer).out().try_send(label, data); });
+  home.owner().run([&] {
+    sent = home.link_to(peer).out().try_send(label, data);
+    home.settle();
+  });
   return sent;
 }
 
@@ -65,15 +68,15 @@ void start_send(request& promise, const recipient& to, const buffer& data, send_
     promise.label = to.label;
     promise.mode = mode;
     out.start(promise);
-    home.tell_sleepers();
+    home.settle();
   });
 }
 
-void detail::post_receive(request& promise, shard& home, context_id context, std::uint64_t source_and_tag) {
+void detail::post_receive(request& promise, shard& home, context_id context,
+                          std::uint64_t source_and_tag) {
   promise.begin(home.index(), phase::posted);
   promise.label = envelope::from_words(context, source_and_tag);
-  if (const ownership::bias owned(home.owner()); owned && !home.inbound().has_arrivals())
-    [[likely]]
+  if (const ownership::bias owned(home.owner()); owned && !home.inbound().has_arrivals()) [[likely]]
     return home.inbound().post(promise);
   match_or_post(promise, home);
 }
@@ -99,7 +102,7 @@ void cancel(rank_actor& actor, request& promise) {
     } else {
       promise.route->cancel(promise);
     }
-    home.tell_sleepers();
+    home.settle();
   });
 }
 

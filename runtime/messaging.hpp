@@ -28,8 +28,8 @@ struct recipient : selector {
 // The commonest commands take their arguments in registers. A structure would be written in
 // narrow stores and read in wide loads, which must wait for every earlier store to leave the core.
 namespace detail {
-[[nodiscard]] bool try_send_run(shard& home, peer_id peer, context_id context, std::uint64_t source_and_tag, std::byte* data,
-                                std::size_t bytes);
+[[nodiscard]] bool try_send_run(shard& home, peer_id peer, context_id context,
+                                std::uint64_t source_and_tag, std::byte* data, std::size_t bytes);
 [[nodiscard]] bool try_send(shard& home, peer_id peer, envelope label, const buffer& data);
 void post_receive(request& promise, shard& home, context_id context, std::uint64_t source_and_tag);
 } // namespace detail
@@ -38,7 +38,8 @@ void post_receive(request& promise, shard& home, context_id context, std::uint64
 [[nodiscard]] inline bool try_send(const recipient& to, const buffer& data) {
   if (data.layout != nullptr) [[unlikely]]
     return detail::try_send(*to.home, to.peer, to.label, buffer{data});
-  return detail::try_send_run(*to.home, to.peer, to.label.context, to.label.source_and_tag(), data.base, data.bytes);
+  return detail::try_send_run(*to.home, to.peer, to.label.context, to.label.source_and_tag(),
+                              data.base, data.bytes);
 }
 
 void start_send(request& promise, const recipient& to, const buffer& data,

@@ -38,7 +38,9 @@ void rank_actor::set_background_thread(bool running) {
     background_ = std::make_unique<background_thread>(*this, transport_->bell());
 }
 
-shared_heap* rank_actor::heap() const noexcept { return transport_->heap(); }
+shared_heap* rank_actor::heap() const noexcept {
+  return transport_->heap();
+}
 
 /// The shards that the calling thread looks after even while it waits for others. Touching
 /// another thread's would take its bias away, so those are left to the background thread.
@@ -128,7 +130,7 @@ void rank_actor::complete(request& finished) {
   shard& home = *shards_[finished.shard];
   home.owner().run([&] {
     finished.done.store(true, std::memory_order_release);
-    home.tell_sleepers();
+    home.settle();
   });
 }
 

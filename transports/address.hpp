@@ -16,7 +16,9 @@ using shard_set = std::uint32_t;
 
 inline constexpr shard_set all_shards = (1U << shard_count) - 1;
 
-[[nodiscard]] constexpr shard_set only_shard(unsigned shard) noexcept { return 1U << shard; }
+[[nodiscard]] constexpr shard_set only_shard(unsigned shard) noexcept {
+  return 1U << shard;
+}
 
 /// Calls `visit` with the index of each set bit, lowest first.
 template <class Word, class Visitor>

@@ -7,7 +7,9 @@
 
 namespace missive {
 
-loopback::loopback() noexcept { max_payload = 32 << 10; }
+loopback::loopback() noexcept {
+  max_payload = 32 << 10;
+}
 
 std::byte* loopback::reserve(std::size_t size) noexcept {
   const std::size_t start = written_ + sizeof(prefix);

@@ -32,6 +32,8 @@ mapping::~mapping() {
     ::munmap(data_, name_.bytes);
 }
 
-void mapping::discard() noexcept { ::madvise(data_, name_.bytes, MADV_REMOVE); }
+void mapping::discard() noexcept {
+  ::madvise(data_, name_.bytes, MADV_REMOVE);
+}
 
 } // namespace missive

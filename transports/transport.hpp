@@ -42,7 +42,7 @@ struct remote_memory {
 };
 
 /// How a channel reaches a peer's buffer.
-enum class reach : std::uint8_t { none, through_kernel, mapped };
+enum class reach : std::uint8_t { none, through_kernel, mapped, own_memory };
 
 /// A reliable, ordered, two-way connection between the same shard of two ranks.
 class channel {
@@ -106,7 +106,7 @@ class endpoint {
 public:
   virtual ~endpoint() = default;
 
-  /// Opens the channel to a peer that has none yet, without waiting for it.
+  /// Opens the channel to another rank that has none yet, without waiting for it.
   virtual void connect(peer_id peer) = 0;
 
   /// Hands arrived frames to their sinks. Returns whether there were any.

@@ -19,10 +19,13 @@ struct envelope {
 
   /// The source and the tag as the one word in which they travel and are compared.
   [[nodiscard]] std::uint64_t source_and_tag() const noexcept {
-    return static_cast<std::uint32_t>(source) | std::uint64_t{static_cast<std::uint32_t>(tag)} << 32;
+    return static_cast<std::uint32_t>(source) | std::uint64_t{static_cast<std::uint32_t>(tag)}
+                                                    << 32;
   }
-  [[nodiscard]] static envelope from_words(context_id context, std::uint64_t source_and_tag) noexcept {
-    return {context, static_cast<std::int32_t>(source_and_tag), static_cast<std::int32_t>(source_and_tag >> 32)};
+  [[nodiscard]] static envelope from_words(context_id context,
+                                           std::uint64_t source_and_tag) noexcept {
+    return {context, static_cast<std::int32_t>(source_and_tag),
+            static_cast<std::int32_t>(source_and_tag >> 32)};
   }
 
   friend bool operator==(const envelope& one, const envelope& other) noexcept {

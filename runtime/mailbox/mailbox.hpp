@@ -48,8 +48,7 @@ public:
   }
 
   /// The held message that its sender calls `token`, or null.
-  [[nodiscard]] arrival* find_offer(const envelope& label, const link& from,
-                                    std::uint32_t token);
+  [[nodiscard]] arrival* find_offer(const envelope& label, const link& from, std::uint32_t token);
 
   [[nodiscard]] arrival::owner take(arrival& message) noexcept;
 

@@ -28,8 +28,8 @@ public:
 
   /// The oldest node with this label that also passes `also`, or null.
   template <class Predicate = bool (*)(const Node&)>
-  [[nodiscard]] Node* find(
-      const envelope& label, Predicate also = [](const Node&) { return true; }) noexcept {
+  [[nodiscard]] Node*
+  find(const envelope& label, Predicate also = [](const Node&) { return true; }) noexcept {
     return bucket(label).find([&](const Node& node) { return node.label == label && also(node); });
   }
 

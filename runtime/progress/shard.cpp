@@ -18,10 +18,32 @@ std::size_t credit_for_each_peer(const rank_options& options) {
 } // namespace
 
 shard::shard(unsigned index, transport& carrier, sleepers& asleep, const rank_options& options)
-    : home_{*this, index, carrier.bell(), static_cast<std::size_t>(options.tuning.eager_limit),
-            credit_for_each_peer(options), options.crowded},
-      endpoint_(carrier.open(index, *this)), any_thread_runs_user_code_(options.multithreaded),
-      sleepers_(asleep) {}
+    : home_{*this,
+            index,
+            carrier.bell(),
+            static_cast<std::size_t>(options.tuning.eager_limit),
+            credit_for_each_peer(options),
+            options.crowded},
+      self_(options.self), endpoint_(carrier.open(index, *this)),
+      any_thread_runs_user_code_(options.multithreaded), sleepers_(asleep) {}
+
+link& shard::open_link(peer_id peer) {
+  if (peer != self_) {
+    endpoint_->connect(peer);
+    return *links_[peer];
+  }
+  if (!own_line_)
+    own_line_ = std::make_unique<own_line>(home_);
+  return own_line_->conversation;
+}
+
+void shard::deliver_to_self() {
+  while (own_line_->wire.has_frames()) {
+    own_line_->wire.deliver();
+    if (own_line_->conversation.out().is_stalled())
+      resume_stalled();
+  }
+}
 
 void shard::on_channel(peer_id peer, channel& opened) {
   if (peer >= links_.size())
@@ -65,6 +87,10 @@ intrusive_queue<continuation> shard::take_ready(poller who) {
 }
 
 bool shard::poll_and_resume(poller who) {
+  // Taking the lock just to find nothing would hold up the thread that has work to do.
+  if (who == poller::waiter && is_armed() && !has_suspended() &&
+      (home_.bell.rung() & only_shard(index())) == 0)
+    return false;
   bool happened = false;
   intrusive_queue<continuation> ready;
   const auto command = [&] {

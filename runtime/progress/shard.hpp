@@ -4,6 +4,7 @@
 #include "runtime/progress/condition.hpp"
 #include "runtime/progress/ownership.hpp"
 #include "runtime/protocols/link.hpp"
+#include "transports/loopback.hpp"
 #include "transports/transport.hpp"
 
 #include <memory>
@@ -73,14 +74,14 @@ public:
 
   [[nodiscard]] mailbox& inbound() noexcept { return home_.inbound; }
 
+  /// The link to another rank, if it is open.
   [[nodiscard]] link* find_link(peer_id peer) const noexcept {
     return peer < links_.size() ? links_[peer].get() : nullptr;
   }
 
   [[nodiscard]] link& link_to(peer_id peer) {
-    if (find_link(peer) == nullptr)
-      endpoint_->connect(peer);
-    return *links_[peer];
+    link* const open = find_link(peer);
+    return open != nullptr ? *open : open_link(peer);
   }
 
   /// Handles frames, and retries what found its channel full.
@@ -89,27 +90,40 @@ public:
     if (is_stalled()) [[unlikely]]
       happened |= resume_stalled();
     if (happened)
-      tell_sleepers();
+      settle();
     return happened;
   }
 
-  /// Call it after anything that may have finished another thread's request.
-  void tell_sleepers() {
+  /// Ends every command that may have sent to this rank or finished another thread's request.
+  void settle() {
+    if (own_line_ && own_line_->wire.has_frames()) [[unlikely]]
+      deliver_to_self();
     if (((home_.bell.listened() | home_.bell.watched()) & only_shard(index())) != 0) [[unlikely]]
       wake_sleepers();
   }
 
 private:
+  struct own_line {
+    explicit own_line(link_home& home) noexcept : conversation(home, wire) {}
+
+    loopback wire;
+    link conversation;
+  };
+
+  [[nodiscard]] link& open_link(peer_id peer);
+  void deliver_to_self();
   void on_channel(peer_id peer, channel& opened) override;
   void count_poll() noexcept { polls_.store(polls() + 1, std::memory_order_relaxed); }
   bool poll_and_resume(poller who);
-  [[nodiscard]] bool resume_stalled();
+  bool resume_stalled();
   [[nodiscard]] intrusive_queue<continuation> take_ready(poller who);
   void wake_sleepers();
 
   ownership owner_;
   alignas(false_sharing_range) link_home home_;
   std::vector<std::unique_ptr<link>> links_;
+  std::unique_ptr<own_line> own_line_;
+  peer_id self_;
   std::unique_ptr<endpoint> endpoint_;
   intrusive_queue<continuation> suspended_;
   std::atomic<std::uint32_t> polls_{0};

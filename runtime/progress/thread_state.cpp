@@ -27,7 +27,8 @@ void retire(void* record) {
     return created;
   }();
   const std::scoped_lock lock(unused_mutex);
-  current_thread = unused != nullptr ? std::exchange(unused, unused->next_unused) : new thread_state;
+  current_thread =
+      unused != nullptr ? std::exchange(unused, unused->next_unused) : new thread_state;
   ::pthread_setspecific(key, current_thread);
 }
 

@@ -216,11 +216,19 @@ void link::on_granted_piece(const std::byte* piece, std::size_t size) {
 bool link::prefers_direct_copy(const request& receive, const remote_memory& source) {
   if (receive.data.layout != nullptr || receive.combine != nullptr)
     return false;
-  const reach way = wire_.reaches(source);
   // Two copies through the channel, on two cores at once, beat the kernel's one, which pins every
   // page first. But they need both ranks running, and large pieces.
   const bool channel_suits = !home_.crowded && wire_.max_payload >= thresholds::roomy_channel;
-  return way == reach::mapped || (way == reach::through_kernel && !channel_suits);
+  switch (wire_.reaches(source)) {
+  case reach::none:
+    return false;
+  case reach::through_kernel:
+    return !channel_suits;
+  case reach::mapped:
+    return !channel_suits || receive.bytes >= thresholds::mapped_copy;
+  default:
+    return true;
+  }
 }
 
 void link::copy_directly(request& receive, const remote_memory& source) {

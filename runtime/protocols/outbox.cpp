@@ -132,29 +132,26 @@ void outbox::settle(request& send) {
 
 bool outbox::write_announcement(request& send) {
   const std::size_t bytes = send.data.bytes;
-  remote_memory memory{};
-  const bool may_expose = send.data.layout == nullptr && bytes >= thresholds::mapped_copy;
-  if (may_expose)
-    memory = wire_.expose(send.data.base, bytes);
-
   offer terms{};
   terms.bytes = bytes;
-  terms.is_eager =
-      bytes <= home_.eager_limit && credit_cost(bytes) <= credit_ && memory.block.bytes == 0;
+  terms.is_eager = bytes <= home_.eager_limit && credit_cost(bytes) <= credit_;
   terms.wants_answer = !terms.is_eager || send.mode == send_mode::synchronous;
-  terms.is_exposed = may_expose && !terms.is_eager;
+  terms.is_exposed =
+      !terms.is_eager && send.data.layout == nullptr && bytes >= thresholds::direct_copy;
 
-  const std::size_t size =
-      terms.is_eager ? std::min(first_piece_offset(terms) + bytes, piece_size(send.data))
-                     : sizeof terms + (terms.is_exposed ? sizeof memory : 0);
+  const std::size_t size = terms.is_eager
+                               ? std::min(first_piece_offset(terms) + bytes, piece_size(send.data))
+                               : sizeof terms + (terms.is_exposed ? sizeof(remote_memory) : 0);
   std::byte* const payload = wire_.reserve(size);
   if (payload == nullptr)
     return false;
   if (terms.wants_answer)
     terms.token = send.token = awaiting_answer_.add(send);
   std::memcpy(payload, &terms, sizeof terms);
-  if (terms.is_exposed)
+  if (terms.is_exposed) {
+    const remote_memory memory = wire_.expose(send.data.base, bytes);
     std::memcpy(payload + sizeof terms, &memory, sizeof memory);
+  }
   if (terms.is_eager) {
     send.moved = size - first_piece_offset(terms);
     write_data(send.data, 0, payload + first_piece_offset(terms), send.moved);

@@ -3,6 +3,8 @@
 
 namespace missive::test {
 
-int run_catch(int argc, char** argv) { return Catch::Session().run(argc, argv); }
+int run_catch(int argc, char** argv) {
+  return Catch::Session().run(argc, argv);
+}
 
 } // namespace missive::test

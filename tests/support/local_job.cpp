@@ -25,7 +25,8 @@ std::vector<std::unique_ptr<transport>> make_transports(const job_options& optio
     tuning.channel_bytes = 1;
   std::vector<std::unique_ptr<transport>> transports;
   for (peer_id rank = 0; rank < ranks; ++rank)
-    transports.push_back(shm::open_transport(unique_fd(::dup(memory.get())), rank, ranks, 0, tuning));
+    transports.push_back(
+        shm::open_transport(unique_fd(::dup(memory.get())), rank, ranks, 0, tuning));
   return transports;
 }
 

@@ -42,7 +42,7 @@ public:
         peer_bell_(net.bells[peer]), shard_(shard), capacity_(1 + net.random() % 6) {
     max_payload = std::size_t{64} << net.random() % 9;
     outgoing_word = &out_.word;
-    incoming_word = self == peer ? nullptr : &in_.word;
+    incoming_word = &in_.word;
   }
 
   std::byte* reserve(std::size_t size) noexcept override {
@@ -67,7 +67,9 @@ public:
   remote_memory expose(const std::byte* data, std::size_t) override {
     return {reinterpret_cast<std::uint64_t>(data), {}};
   }
-  reach reaches(const remote_memory&) override { return one_in(2) ? reach::mapped : reach::none; }
+  reach reaches(const remote_memory&) override {
+    return one_in(2) ? reach::own_memory : reach::none;
+  }
   bool get(std::byte* to, const remote_memory& from, std::size_t offset,
            std::size_t bytes) override {
     return copy(to, reinterpret_cast<const std::byte*>(from.address) + offset, bytes);
@@ -85,7 +87,9 @@ public:
     peer_bell_.ring(shard_);
     lock.unlock();
     const std::byte nothing{};
-    return sink->on_frame(next.kind, next.header, next.payload.empty() ? &nothing : next.payload.data(), next.payload.size());
+    return sink->on_frame(next.kind, next.header,
+                          next.payload.empty() ? &nothing : next.payload.data(),
+                          next.payload.size());
   }
 
 private:
@@ -167,7 +171,8 @@ private:
 
 class seeded_transport final : public transport {
 public:
-  seeded_transport(std::shared_ptr<network> net, peer_id self) : net_(std::move(net)), self_(self) {}
+  seeded_transport(std::shared_ptr<network> net, peer_id self)
+      : net_(std::move(net)), self_(self) {}
 
   std::unique_ptr<endpoint> open(unsigned shard, channel_listener& listener) override {
     return std::make_unique<seeded_endpoint>(*net_, self_, shard, listener);

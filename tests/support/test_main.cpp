@@ -1,3 +1,5 @@
 #include "tests/support/catch.hpp"
 
-int main(int argc, char** argv) { return missive::test::run_catch(argc, argv); }
+int main(int argc, char** argv) {
+  return missive::test::run_catch(argc, argv);
+}

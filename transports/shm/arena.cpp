@@ -23,7 +23,9 @@ std::size_t whole_pages(std::size_t bytes) {
   return round_up(bytes, static_cast<std::size_t>(::sysconf(_SC_PAGESIZE)));
 }
 
-std::size_t pairs_below(std::size_t rank) { return rank * (rank + 1) / 2; }
+std::size_t pairs_below(std::size_t rank) {
+  return rank * (rank - 1) / 2;
+}
 
 } // namespace
 
@@ -76,7 +78,7 @@ void arena::grow_to(std::uint64_t bytes) {
 
 void* arena::allocate_buffer(std::size_t bytes) {
   // A sparse file accepts any size, so refuse what the kernel would refuse `malloc`.
-  struct sysinfo host {};
+  struct sysinfo host{};
   ::sysinfo(&host);
   if (bytes / host.mem_unit > host.totalram + host.totalswap)
     fail(errc::out_of_memory, "cannot allocate {} bytes: the host has less memory", bytes);

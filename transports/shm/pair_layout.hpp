@@ -123,9 +123,12 @@ struct pair_geometry {
   [[nodiscard]] std::uint32_t shuttle_bytes() const noexcept {
     return std::clamp<std::uint32_t>(ring_bytes / shuttle_count, line_bytes, 4096);
   }
-  [[nodiscard]] std::size_t shuttles_offset() const noexcept { return round_up(cells_offset(2), shuttle_bytes()); }
+  [[nodiscard]] std::size_t shuttles_offset() const noexcept {
+    return round_up(cells_offset(2), shuttle_bytes());
+  }
   [[nodiscard]] std::size_t bytes_offset(unsigned direction) const noexcept {
-    return shuttles_offset() + std::size_t{shuttle_count} * shuttle_bytes() + std::size_t{direction} * ring_bytes;
+    return shuttles_offset() + std::size_t{shuttle_count} * shuttle_bytes() +
+           std::size_t{direction} * ring_bytes;
   }
   [[nodiscard]] std::size_t block_bytes() const noexcept { return bytes_offset(2); }
 };

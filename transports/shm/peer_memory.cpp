@@ -31,8 +31,8 @@ bool kernel_copy(decltype(::process_vm_readv) transfer, pid_t process, const voi
 
 } // namespace
 
-peer_memory::peer_memory(arena& shared, peer_id self, peer_id peer, bool kernel_allowed) noexcept
-    : arena_(shared), peer_(shared.slot(peer)), is_self_(self == peer) {
+peer_memory::peer_memory(arena& shared, peer_id peer, bool kernel_allowed) noexcept
+    : arena_(shared), peer_(shared.slot(peer)) {
   if (!kernel_allowed)
     kernel_works_ = false;
 }
@@ -65,7 +65,7 @@ bool peer_memory::put(const std::byte* from, const remote_memory& to, std::size_
 
 std::byte* peer_memory::mapped(const remote_memory& remote) {
   if (remote.block.bytes == 0)
-    return is_self_ ? reinterpret_cast<std::byte*>(remote.address) : nullptr;
+    return nullptr;
   const auto found = std::find_if(mappings_.rbegin(), mappings_.rend(), [&](const mapping& entry) {
     return entry.name().offset == remote.block.offset;
   });

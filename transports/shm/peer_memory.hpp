@@ -12,7 +12,7 @@ namespace missive::shm {
 /// the kernel. Only the thread that owns the shard may call it.
 class peer_memory {
 public:
-  peer_memory(arena& shared, peer_id self, peer_id peer, bool kernel_allowed) noexcept;
+  peer_memory(arena& shared, peer_id peer, bool kernel_allowed) noexcept;
 
   [[nodiscard]] reach reaches(const remote_memory& remote);
   bool get(std::byte* to, const remote_memory& from, std::size_t offset, std::size_t bytes);
@@ -24,7 +24,6 @@ private:
 
   arena& arena_;
   const rank_slot& peer_;
-  bool is_self_;
   std::optional<bool> kernel_works_;
   // The most recently used last. Names are never reused, so an entry is never stale.
   std::vector<mapping> mappings_;

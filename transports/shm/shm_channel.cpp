@@ -47,16 +47,15 @@ std::uint32_t end_of(const payload_place& place) noexcept {
 shm_channel::shm_channel(const channel_home& home, peer_id peer)
     : home_(home), peer_bell_(home.shared.slot(peer).bell),
       peer_callers_(home.shared.callers(peer, home.shard)[home.self / 64]),
-      memory_(home.shared, home.self, peer, home.kernel_copy) {
+      memory_(home.shared, peer, home.kernel_copy) {
   pair_geometry geometry{};
   block_ = open_block(home, peer, geometry);
   cell_mask_ = geometry.cells() - 1;
   ring_bytes_ = geometry.ring_bytes;
   max_payload = ring_bytes_ / 4;
 
-  // A rank's channel to itself reads the direction that it writes.
   const unsigned out = home.self > peer ? 1 : 0;
-  const unsigned in = peer > home.self ? 1 : 0;
+  const unsigned in = 1 - out;
   auto& control = *reinterpret_cast<pair_control*>(block_.data());
   express_out_ = &control.express[out];
   express_in_ = &control.express[in];
@@ -69,11 +68,8 @@ shm_channel::shm_channel(const channel_home& home, peer_id peer)
   shuttles_ = block_.data() + geometry.shuttles_offset();
   shuttle_shift_ = std::countr_zero(geometry.shuttle_bytes());
   shuttles_held_ = std::uint64_t{0xffff'ffff} << out * shuttle_count / 2;
-  if (peer != home.self) {
-    express_limit_ = express_limit_when_free_ = express_slot::capacity + 1;
-    outgoing_word = &out_->word;
-    incoming_word = &in_->word;
-  }
+  outgoing_word = &out_->word;
+  incoming_word = &in_->word;
 }
 
 inline bool shm_channel::has_room(std::uint32_t bytes_end) const noexcept {
@@ -125,7 +121,7 @@ inline void shm_channel::publish(std::uint8_t kind, std::size_t size, std::uint3
   const auto write = [&](auto& slot) {
     slot.header = header;
     slot.published.store(frame_label(written_.cells, kind, labelled_size, express_counts_).word(),
-                     std::memory_order_release);
+                         std::memory_order_release);
   };
   if (size < express_limit_) {
     express_limit_ = 0;
@@ -182,7 +178,7 @@ void shm_channel::commit(std::uint8_t kind, std::size_t size, frame_header heade
 template <class Slot>
 inline bool shm_channel::deliver_frame(frame_label label, const Slot& slot) {
   if ((((label.express_counts() >> 1) ^ express_counts_) & express_sent) == 0)
-    express_limit_ = express_limit_when_free_;
+    express_limit_ = express_slot::capacity + 1;
   if (label.size() == elsewhere)
     return deliver_from_elsewhere(label.kind(), slot.header, slot.payload.data());
   return sink->on_frame(label.kind(), slot.header, slot.payload.data(), label.size());
@@ -193,8 +189,8 @@ inline bool shm_channel::deliver_frame(frame_label label, const Slot& slot) {
   payload_place place{};
   std::memcpy(&place, payload, sizeof place);
   const bool in_byte_ring = place.shuttle == payload_place::in_byte_ring;
-  const std::byte* const data = in_byte_ring ? bytes_in_ + (place.position & (ring_bytes_ - 1))
-                                  : shuttle_data(place);
+  const std::byte* const data =
+      in_byte_ring ? bytes_in_ + (place.position & (ring_bytes_ - 1)) : shuttle_data(place);
   const bool more = sink->on_frame(kind, header, data, place.size);
   if (in_byte_ring) {
     read_.bytes = end_of(place);

@@ -74,12 +74,14 @@ private:
   [[nodiscard]] bool is_new(frame_label express) const noexcept {
     return ((express.express_counts() ^ (express_counts_ >> 1)) & express_sent) != 0;
   }
-  [[nodiscard]] bool has_cell() const noexcept { return written_.cells - freed_.cells <= cell_mask_; }
+  [[nodiscard]] bool has_cell() const noexcept {
+    return written_.cells - freed_.cells <= cell_mask_;
+  }
   [[nodiscard]] bool has_room(std::uint32_t bytes_end) const noexcept;
   [[nodiscard]] bool find_room(std::uint32_t bytes_end) noexcept;
   [[nodiscard]] std::byte* reserve_elsewhere(std::size_t size) noexcept;
   [[nodiscard]] bool try_send_any(std::uint8_t kind, frame_header header, const std::byte* payload,
- std::size_t size) noexcept;
+                                  std::size_t size) noexcept;
   [[nodiscard]] std::size_t shuttles_for(std::size_t size) const noexcept {
     return ((size - 1) >> shuttle_shift_) + 1;
   }
@@ -104,8 +106,7 @@ private:
   std::uint32_t cell_mask_ = 0;
   std::uint32_t ring_bytes_ = 0;
   /// Payloads below this size go express: zero while the slot is taken.
-  std::uint32_t express_limit_ = 0;
-  std::uint32_t express_limit_when_free_ = 0;
+  std::uint32_t express_limit_ = express_slot::capacity + 1;
   std::uint32_t express_counts_ = 0;
   bool was_full_ = false;
 

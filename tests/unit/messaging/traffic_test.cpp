@@ -44,7 +44,9 @@ struct operation {
 
 class traffic {
 public:
-  explicit traffic(const job_options& options) : job_(options), random_(options.seed) { spread_->commit(); }
+  explicit traffic(const job_options& options) : job_(options), random_(options.seed) {
+    spread_->commit();
+  }
 
   void step() {
     const int rank = below(job_.size());
@@ -134,8 +136,8 @@ private:
 
   void claim(int rank) {
     const int tag = below(2) == 0 ? any_tag : below(3);
-    if (const auto found =
-            try_probe(job_.actor(rank), job_.world(rank).from(any_source, tag), probe_mode::claim)) {
+    if (const auto found = try_probe(job_.actor(rank), job_.world(rank).from(any_source, tag),
+                                     probe_mode::claim)) {
       operation& next = receives_.emplace_back(rank, any_source, tag, found->bytes, any_layout());
       start_receive(next.promise, *found->claimed, next.data.view);
     }
@@ -157,7 +159,8 @@ private:
 
 TEST_CASE("random traffic keeps MPI's order") {
   job_options options;
-  options.transport = GENERATE(carrier::shared_memory, carrier::tiny_shared_memory, carrier::seeded);
+  options.transport =
+      GENERATE(carrier::shared_memory, carrier::tiny_shared_memory, carrier::seeded);
   options.seed = GENERATE(range(1, 25));
   options.ranks = 1 + static_cast<int>(options.seed % 4);
   options.crowded = options.seed % 5 < 2;

@@ -23,9 +23,9 @@ struct recorded_frame {
 class station final : channel_listener {
 public:
   struct line final : frame_sink {
-    bool on_frame(std::uint8_t kind, frame_header header, const std::byte* payload, std::size_t size) override {
-      received.push_back(
-          {kind, header, {payload, payload + size}});
+    bool on_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
+                  std::size_t size) override {
+      received.push_back({kind, header, {payload, payload + size}});
       return wants_more;
     }
 
@@ -96,7 +96,7 @@ recorded_frame random_frame(std::mt19937_64& random, std::size_t max_payload) {
   return result;
 }
 
-TEST_CASE("frames arrive whole and in order, also from a rank itself") {
+TEST_CASE("frames arrive whole and in order") {
   const std::uint64_t seed = GENERATE(range(1, 4));
   constexpr peer_id ranks = 3;
   auto stations = stations_on_each_transport(ranks, seed);
@@ -104,7 +104,7 @@ TEST_CASE("frames arrive whole and in order, also from a rank itself") {
   std::map<std::pair<peer_id, peer_id>, std::deque<recorded_frame>> sent;
   for (int step = 0; step < 20'000; ++step) {
     const peer_id from = random() % ranks;
-    const peer_id to = random() % ranks;
+    const peer_id to = (from + 1 + random() % (ranks - 1)) % ranks;
     const recorded_frame outgoing = random_frame(random, stations[from].with(to).wire->max_payload);
     if (stations[from].try_send(to, outgoing))
       sent[{from, to}].push_back(outgoing);
