@@ -25,7 +25,8 @@ errc code_of_exception() noexcept {
 
 void fail_collective(errc outcome) {
   if (outcome == errc::truncated)
-    fail(outcome, "the ranks' counts don't match: one sent more or less data than another expected");
+    fail(outcome,
+         "the ranks' counts don't match: one sent more or less data than another expected");
   fail(outcome, "a message to or from another rank of the collective failed");
 }
 

@@ -18,6 +18,8 @@ constexpr std::size_t small_block = kibibyte;
 constexpr std::size_t large_block = 32 * kibibyte;
 /// From this size on, halving saves more in copies than its extra steps cost.
 constexpr std::size_t halving_bytes = 32 * kibibyte;
+/// From this size on, it pays to pass pieces from rank to rank, though each waits for the last.
+constexpr std::size_t pipeline_bytes = 2048 * kibibyte;
 
 std::size_t bytes_of(const reduction_arguments& call) {
   return make_buffer(nullptr, call.count, call.op.type()).bytes;
@@ -25,6 +27,10 @@ std::size_t bytes_of(const reduction_arguments& call) {
 
 bool has_large_blocks(const exchange& self, std::size_t total_bytes) {
   return total_bytes >= large_block * self.size();
+}
+
+bool prefers_pipeline(const exchange& self, std::size_t bytes) {
+  return self.size() > 2 && bytes >= pipeline_bytes && has_large_blocks(self, bytes);
 }
 
 bool prefers_forwarding(const exchange& self, std::size_t total_bytes) {
@@ -37,7 +43,7 @@ bool prefers_tree(const exchange& self, const rooted_arguments& call) {
 }
 
 bool prefers_chain(const exchange& self, const reduction_arguments& call) {
-  return has_large_blocks(self, bytes_of(call));
+  return self.size() > few_ranks && prefers_pipeline(self, bytes_of(call));
 }
 
 } // namespace
@@ -47,7 +53,7 @@ task start_best(exchange& self, const barrier& call) {
 }
 
 task start_best(exchange& self, const broadcast& call) {
-  if (self.size() > few_ranks && has_large_blocks(self, call.data.data().bytes))
+  if (prefers_pipeline(self, call.data.data().bytes))
     return broadcast_by_scatter_and_ring(self, call);
   return broadcast_by_tree(self, call);
 }

@@ -112,7 +112,7 @@ private:
   /// A bit for each rank that may be asleep.
   std::span<word> watchers_;
   /// Where each rank of a crowded host last ran.
-  std::atomic<int>* cpus_ = nullptr;
+  std::span<std::atomic<int>> cpus_;
   /// For even and odd turns; for the shortest, short and long data.
   std::array<std::array<view, 3>, 2> views_{};
 };
