@@ -109,7 +109,8 @@ public:
   /// Opens the channel to another rank that has none yet, without waiting for it.
   virtual void connect(peer_id peer) = 0;
 
-  /// Hands arrived frames to their sinks. Returns whether there were any.
+  /// Hands arrived frames to their sinks. Returns whether there were any, or a ring: answering
+  /// one may disarm the endpoint, which threads that still sleep must be told of.
   virtual bool poll() = 0;
 
   /// Makes new frames, and new room in a channel that was full, ring the doorbell. What came before

@@ -26,18 +26,19 @@ void shm_endpoint::connect(peer_id peer) {
 }
 
 bool shm_endpoint::poll() {
-  if ((bell_.rung() & only_shard(home_.shard)) != 0) [[unlikely]]
+  const bool was_rung = (bell_.rung() & only_shard(home_.shard)) != 0;
+  if (was_rung) [[unlikely]]
     answer_callers();
   if (++polls_ == 0 && polled_count_ > polled_for_free) [[unlikely]]
     stop_polling_idle_channels();
 
-  bool delivered = false;
+  bool happened = was_rung;
   const std::size_t count = listed_.size();
   for (std::size_t step = 0, index = first_; step < count; ++step) {
     shm_channel& source = *listed_[index];
     index = index + 1 < count ? index + 1 : 0;
     if (source.has_frame()) {
-      delivered = source.was_busy = true;
+      happened = source.was_busy = true;
       if (!source.deliver()) {
         first_ = index; // The next poll starts with those that this one didn't reach.
         break;
@@ -46,7 +47,7 @@ bool shm_endpoint::poll() {
   }
   if (count != polled_count_) [[unlikely]]
     drop_rung_channels();
-  return delivered;
+  return happened;
 }
 
 void shm_endpoint::answer_callers() {
