@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/fence.hpp"
 #include "base/settings.hpp"
 #include "runtime/mailbox/request.hpp"
 #include "runtime/progress/condition.hpp"
@@ -36,6 +37,8 @@ public:
 
   [[nodiscard]] const rank_options& options() const noexcept { return options_; }
   [[nodiscard]] shard& shard_at(unsigned index) const noexcept { return *shards_[index]; }
+  /// A tally of the communicators and streams on a shard, by which streams find a quiet one.
+  [[nodiscard]] std::atomic<int>& users_of(unsigned index) noexcept { return users_[index]; }
   /// Null if the transport shares no memory.
   [[nodiscard]] shared_heap* heap() const noexcept;
 
@@ -93,6 +96,7 @@ private:
   std::unique_ptr<transport> transport_;
   std::unique_ptr<sleepers> sleepers_;
   std::unique_ptr<background_thread> background_;
+  alignas(false_sharing_range) std::array<std::atomic<int>, shard_count> users_{};
 };
 
 } // namespace missive

@@ -3,7 +3,11 @@
 #include "mpi_shim/errors/handlers.hpp"
 #include "runtime/communicators/communicator.hpp"
 
+#include <memory>
+
 namespace missive::mpi {
+
+struct attached_streams;
 
 struct comm_object : error_scope {
   using handle_type = MPI_Comm;
@@ -28,6 +32,8 @@ struct comm_object : error_scope {
   const int peers;
   /// One bit for each `mpi_assert_` hint that is true. Guarded by `lock`.
   unsigned assertions = 0;
+  /// Null unless it was made with streams, or duplicates one that was.
+  std::shared_ptr<const attached_streams> streams;
 };
 
 [[noreturn, gnu::cold]] void reject_rank(argument<int> rank, int peers, int error_class);

@@ -123,7 +123,9 @@ MPI_Info comm_get_info(comm_object& comm) {
 }
 
 MPI_Comm comm_dup(comm_object& parent) {
-  return finish_duplicate(parent, make_child(parent, duplicate(*parent.team)));
+  comm_object& made = make_child(parent, duplicate(*parent.team));
+  made.streams = parent.streams;
+  return finish_duplicate(parent, made);
 }
 
 MPI_Comm comm_dup_with_info(comm_object& parent, hints wishes) {

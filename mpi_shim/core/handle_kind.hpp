@@ -13,6 +13,7 @@ enum class handle_kind : std::uint8_t {
   info,
   keyval,
   request,
+  stream,
 };
 
 /// A handle that isn't predefined ends in this many bits: a generation, then its slot's index.

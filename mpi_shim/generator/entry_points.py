@@ -121,7 +121,7 @@ def error_statement(function: Function, quick: bool) -> str:
         for p in function.parameters
         if p.kind.blame and p.direction in ("in", "inout")
     )
-    return f'return raise_error(caught, "MPI_{function.name}", {next(scopes, "nullptr")});'
+    return f'return raise_error(caught, "{function.symbol}", {next(scopes, "nullptr")});'
 
 
 def definition(function: Function, head: str, fallback: str = "") -> str:
@@ -145,11 +145,11 @@ def entry_point(function: Function) -> str:
     text = fallback = ""
     if function.quick:
         # Not static, or the compiler would give it other parameters and call it instead.
-        text = definition(function, f"[[gnu::noinline]] {flatten}{function.prototype('general')}")
+        text = definition(function, f"[[gnu::noinline]] {flatten}{function.prototype('general_')}")
         names = ", ".join(parameter.name for parameter in function.parameters)
-        fallback = f"return general_{function.name}({names});"
-    text += definition(function, flatten + function.prototype("PMPI"), fallback)
-    return f'{text}[[gnu::weak, gnu::alias("PMPI_{function.name}")]] {function.prototype("MPI")};\n'
+        fallback = f"return general_{function.symbol}({names});"
+    text += definition(function, flatten + function.prototype("P"), fallback)
+    return f'{text}[[gnu::weak, gnu::alias("P{function.symbol}")]] {function.prototype("")};\n'
 
 
 def render_entry_points(topic: Topic) -> str:

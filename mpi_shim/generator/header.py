@@ -48,7 +48,7 @@ def render_header(table: Table, abi: Path) -> str:
     ]
     for c_type, values in read_toml(abi / "constants.toml").items():
         lines += ["", *(constant(c_type, name, value) for name, value in values.items())]
-    for prefix in ("MPI", "PMPI"):
+    for prefix in ("", "P"):
         for topic in table.topics:
             lines += ["", f"/* {topic.name.replace('_', ' ').capitalize()} */"]
             lines += [f"{function.prototype(prefix)};" for function in topic.functions]

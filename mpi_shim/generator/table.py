@@ -64,6 +64,7 @@ class Function:
     parameters: tuple[Parameter, ...]
     body: str
     large: bool
+    family: str = "MPI"
     context: str = ""
     returns: str = "int"
     on_error: str = ""
@@ -72,11 +73,15 @@ class Function:
     quick: bool = False
     variadic: bool = False
 
+    @property
+    def symbol(self) -> str:
+        return f"{self.family}_{self.name}"
+
     def prototype(self, prefix: str) -> str:
         declarations = [parameter.declaration(self.large) for parameter in self.parameters]
         if self.variadic:
             declarations.append("...")
-        return f"{self.returns} {prefix}_{self.name}({', '.join(declarations) or 'void'})"
+        return f"{self.returns} {prefix}{self.symbol}({', '.join(declarations) or 'void'})"
 
 
 @dataclass(frozen=True)

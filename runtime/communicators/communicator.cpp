@@ -20,7 +20,7 @@ std::uint64_t scramble(std::uint64_t bits) noexcept {
 /// The `ordinal`th child of a series. Two contexts are equal with a chance of 2^-63.
 communicator_identity mint(const communicator_identity& parent, std::uint64_t ordinal,
                            std::uint64_t colour, std::uint64_t shard_offset) noexcept {
-  return {mix(mix(parent.context, ordinal), colour) & ~context_id{1},
+  return {derive_context(mix(parent.context, ordinal), colour),
           static_cast<unsigned>((parent.home_shard + shard_offset + ordinal) % shard_count)};
 }
 
@@ -30,27 +30,35 @@ std::uint64_t mix(std::uint64_t digest, std::uint64_t value) noexcept {
   return scramble(scramble(digest) + value);
 }
 
-struct communicator::private_children {
+struct communicator::use_counts {
   std::unordered_map<std::uint64_t, std::uint64_t> count_by_key;
 };
 
 communicator::communicator(rank_actor& actor, group_ref members, int rank,
                            communicator_identity identity)
-    : actor_(actor), members_(std::move(members)), rank_(rank), identity_(identity) {}
+    : actor_(actor), members_(std::move(members)), rank_(rank), identity_(identity) {
+  actor_.users_of(identity_.home_shard).fetch_add(1, std::memory_order_relaxed);
+}
 
-communicator::~communicator() = default;
+communicator::~communicator() {
+  actor_.users_of(identity_.home_shard).fetch_sub(1, std::memory_order_relaxed);
+}
 
 communicator_identity communicator::mint_child(std::uint64_t colour) noexcept {
   return mint(identity_, ++children_, colour, 0);
 }
 
 communicator_identity communicator::mint_private_child(std::uint64_t key) {
+  return mint(identity_, count_use(key), scramble(key), key);
+}
+
+std::uint64_t communicator::count_use(std::uint64_t key) {
   // One for all communicators, since this is rare and they should be cheap to make.
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
-  if (!private_children_)
-    private_children_ = std::make_unique<private_children>();
-  return mint(identity_, ++private_children_->count_by_key[key], scramble(key), key);
+  if (!use_counts_)
+    use_counts_ = std::make_unique<use_counts>();
+  return ++use_counts_->count_by_key[key];
 }
 
 } // namespace missive

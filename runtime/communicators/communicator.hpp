@@ -19,10 +19,17 @@ struct communicator_identity {
   unsigned home_shard;
   /// Every member promised never to receive with `any_tag`, so tags may spread over the shards.
   bool sharded_by_tag = false;
+  /// The shard was chosen for a thread's stream, so duplicates stay on it.
+  bool has_streams = false;
 };
 
 /// Folds `value` into `digest`, so that different series of values give unrelated results.
 [[nodiscard]] std::uint64_t mix(std::uint64_t digest, std::uint64_t value) noexcept;
+
+/// A context that has nothing in common with that of any other `series` or `value`.
+[[nodiscard]] inline context_id derive_context(std::uint64_t series, std::uint64_t value) noexcept {
+  return mix(series, value) & ~context_id{1};
+}
 
 /// A group, this rank's place in it, and a context that keeps its messages apart from all others.
 /// A pending send or receive doesn't need it to stay alive.
@@ -57,11 +64,14 @@ public:
   /// order. Threads may call it at once.
   [[nodiscard]] communicator_identity mint_private_child(std::uint64_t key);
 
+  /// How often it has been called with `key`, this call included. Threads may call it at once.
+  [[nodiscard]] std::uint64_t count_use(std::uint64_t key);
+
   /// For the members to agree on, before anything else uses the communicator.
   [[nodiscard]] bool& sharding_vote() noexcept { return identity_.sharded_by_tag; }
 
 private:
-  struct private_children;
+  struct use_counts;
 
   [[nodiscard]] shard* shard_for(int tag) const noexcept {
     if (!identity_.sharded_by_tag) [[likely]]
@@ -76,7 +86,7 @@ private:
   shard* home_ = &actor_.shard_at(identity_.home_shard % shard_count);
   collectives::team_state collective_state_;
   std::uint64_t children_ = 0;
-  std::unique_ptr<private_children> private_children_;
+  std::unique_ptr<use_counts> use_counts_;
 };
 
 } // namespace missive

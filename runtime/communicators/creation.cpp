@@ -33,8 +33,12 @@ std::uint64_t digest_of(const communicator& parent, const group& members) {
 } // namespace
 
 ref<communicator> duplicate(communicator& parent) {
-  return make_ref<communicator>(parent.actor(), parent.members(), parent.rank(),
-                                parent.mint_child(0));
+  communicator_identity identity = parent.mint_child(0);
+  if (parent.identity().has_streams) {
+    identity.has_streams = true;
+    identity.home_shard = parent.identity().home_shard;
+  }
+  return make_ref<communicator>(parent.actor(), parent.members(), parent.rank(), identity);
 }
 
 ref<communicator> split(communicator& parent, std::optional<int> colour, int key) {
@@ -74,7 +78,7 @@ ref<communicator> split_by_shared_memory(communicator& parent, bool join, int ke
 ref<communicator> create(communicator& parent, const group_ref& members) {
   // The count goes up even if the group is refused, as it does on the ranks that gave another.
   communicator_identity identity = parent.mint_child(0);
-  identity.context = mix(identity.context, digest_of(parent, *members)) & ~context_id{1};
+  identity.context = derive_context(identity.context, digest_of(parent, *members));
   return make_child(parent, members, identity);
 }
 

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 SKIPPED = 77
-PROTOTYPE = re.compile(r"^\w+ (P?MPI_\w+)\(.*\);$", re.MULTILINE)
+PROTOTYPE = re.compile(r"^\w+ (P?MPIX?_\w+)\(.*\);$", re.MULTILINE)
 STATUS_FIELDS = ["count_lo", "count_hi_and_cancelled", "MPI_SOURCE", "MPI_TAG", "MPI_ERROR"]
 # MPICH's header has these for its own use.
 NOT_CONSTANTS = {"MPI_INCLUDED", "MPI_FILE_DEFINED", "MPI_PROTO_H_INCLUDED"}
@@ -53,7 +53,7 @@ def symbols(binary: Path) -> dict[str, str]:
 def check_exports(options: argparse.Namespace) -> None:
     header = (options.include / "mpi.h").read_text()
     declared = set(PROTOTYPE.findall(header))
-    standard = {name for name in declared if name.startswith("MPI_")}
+    standard = {name for name in declared if name.startswith("MPI")}
     data = set(re.findall(r"^extern .*?(\w+);$", header, re.MULTILINE))
     library = symbols(options.library)
 
@@ -107,7 +107,7 @@ def check_mpich(options: argparse.Namespace) -> None:
     expect_same("values and types", shown_with(options.include), shown_with(theirs))
 
     # C lets a declaration be repeated only with the same type.
-    repeated = re.findall(r"^(?:typedef (?!enum)|extern |\w+ P?MPI_).*;$", header, re.MULTILINE)
+    repeated = re.findall(r"^(?:typedef (?!enum)|extern |\w+ P?MPIX?_).*;$", header, re.MULTILINE)
     run(
         options.cc,
         "-std=c17",
