@@ -9,3 +9,8 @@ foreach(ranks IN ITEMS 1 4 7)
   add_test(NAME programs.heat.${ranks} COMMAND mpiexec -n ${ranks} $<TARGET_FILE:heat>)
   set_tests_properties(programs.heat.${ranks} PROPERTIES LABELS programs TIMEOUT 60)
 endforeach()
+
+add_executable(integrate integrate.cpp)
+target_link_libraries(integrate PRIVATE missive_mpi Threads::Threads)
+add_test(NAME programs.integrate COMMAND mpiexec -n 3 $<TARGET_FILE:integrate>)
+set_tests_properties(programs.integrate PROPERTIES LABELS programs TIMEOUT 60)
