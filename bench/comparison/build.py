@@ -10,10 +10,10 @@ SOURCES = ROOT / "bench/rows"
 FLAGS = ("-std=c++20", "-O2", "-pthread", "-DMPICH_SKIP_MPICXX", "-DOMPI_SKIP_MPICXX")
 
 
-def install(libraries: list[Library]) -> None:
+def install(libraries: list[Library], needs_osu: bool) -> None:
     if any(not library.is_peer for library in libraries):
         subprocess.run([ROOT / "scripts/build"], check=True, stdout=sys.stderr)
-    if any(library.is_peer for library in libraries):
+    if needs_osu or any(library.is_peer for library in libraries):
         subprocess.run([ROOT / "scripts/install-peers"], check=True, stdout=sys.stderr)
 
 

@@ -35,6 +35,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--no-build", action="store_true", help="use Missive and the peers as they are")
     add("--build-only", action="store_true", help="stop before measuring")
     add("--details", action="store_true", help="also print every peer and every bare loop")
+    add("--spread", action="store_true", help="also print Missive's slowest run of each row")
     add("--markdown", action="store_true", help="print tables for the docs")
     add("--json", metavar="FILE", type=Path, help="write every figure and sample here")
     add("--verbose", action="store_true", help="print each launch's command")
@@ -71,7 +72,8 @@ def chosen_libraries(options: argparse.Namespace) -> list[Library]:
 def compare(options: argparse.Namespace) -> int:
     rows, libraries = chosen_rows(options), chosen_libraries(options)
     if not options.no_build:
-        install([library for library in libraries if library.is_peer or not options.missive])
+        wanted = [library for library in libraries if library.is_peer or not options.missive]
+        install(wanted, any(row.job.osu for row in rows))
     compile_programs(libraries)
     if options.build_only:
         return 0
@@ -83,7 +85,7 @@ def compare(options: argparse.Namespace) -> int:
             print("extra round for rows with too few samples of one kind", file=sys.stderr)
             run_again(entrants, again, options.timeout, options.verbose)
             results = evaluate(rows, entrants)
-    print(report_text(results, options.markdown, options.details))
+    print(report_text(results, options.markdown, options.details, options.spread))
     if options.json:
         options.json.write_text(report_json(results))
     return int(any(entrant.problems for entrant in entrants if not entrant.library.is_peer))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import select
 import signal
 import subprocess
@@ -80,6 +81,8 @@ def run_watched(command: list[str], patience: float) -> tuple[Launch, str]:
 
 def command_for(library: Library, options: list[str], job: Job, names: list[str]) -> list[str]:
     command = [str(library.prefix / "bin/mpiexec"), *options, "-n", str(job.ranks)]
+    if job.osu:
+        return command + library.osu_command(*names)
     command.append(str(library.program))
     if job.crowded:
         cores = ",".join(str(core) for core in sorted(os.sched_getaffinity(0))[:2])
@@ -88,6 +91,17 @@ def command_for(library: Library, options: list[str], job: Job, names: list[str]
         command += ["--raw", f"--samples={job.samples}", f"--milliseconds={job.milliseconds}"]
         command += names
     return command
+
+
+def launch_osu(command: list[str], name: str, patience: float) -> Launch:
+    """The figure is on the last line, after the size. The program doesn't check its data."""
+    result, output = run_watched(command, patience)
+    if figure := re.search(r"^\d+ +([\d.]+)\s*\Z", output, re.MULTILINE):
+        result.samples[name] = [Sample(float(figure[1]))]
+        result.data_right[name] = True
+    else:
+        result.failure = result.failure or "printed no figure"
+    return result
 
 
 def launch(library: Library, command: list[str], job: Job, patience: float) -> Launch:
@@ -100,8 +114,8 @@ def launch(library: Library, command: list[str], job: Job, patience: float) -> L
             case ["ranks", text]:
                 ranks = text
             case ["sample", name, taken, before, after]:
-                sample = Sample(float(taken), float(before), float(after))
-                result.samples.setdefault(name, []).append(sample)
+                hops = (float(before), float(after)) if job.probed else (0, 0)
+                result.samples.setdefault(name, []).append(Sample(float(taken), *hops))
             case [("right" | "wrong") as verdict, name]:
                 result.data_right[name] = verdict == "right"
     if library.signature in version and ranks == str(job.ranks):

@@ -10,6 +10,7 @@ from .table import Job
 
 ROOT = Path(__file__).resolve().parents[2]
 PEERS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "missive/peers"
+OSU_PROGRAMS = PEERS / "mvapich/libexec/osu-micro-benchmarks/mpi"
 
 # The launcher's options for each way to run a job. Every way is tried, and the best one counts.
 Settings = dict[str, list[str]]
@@ -31,6 +32,18 @@ class Library:
     @property
     def program(self) -> Path:
         return ROOT / "build/bench" / self.name / "rows"
+
+    def can_run(self, job: Job) -> bool:
+        """The OSU programs are built for MVAPICH, whose ABI only Open MPI doesn't share."""
+        return not (job.osu and self.name == "openmpi")
+
+    def osu_command(self, name: str) -> list[str]:
+        """Missive's launcher puts Missive in MVAPICH's place by itself."""
+        program, *arguments = name.split()
+        command = [str(OSU_PROGRAMS / program), *arguments]
+        if not self.is_peer:
+            return command
+        return ["env", f"LD_PRELOAD={(self.prefix / 'lib/libmpi.so').resolve(True)}", *command]
 
 
 def tuned(job: Job, common: str, bound: str, unbound: str, yielding: str = "") -> Settings:

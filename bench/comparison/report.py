@@ -56,6 +56,23 @@ def detail_table(results: Results) -> Table:
     return table
 
 
+def spread_table(results: Results) -> Table:
+    """Missive's runs of each row. A run counts in a kind with the median of its samples of it."""
+    table = [["row", "kind", "runs", "median", "slowest", "slowest / median"]]
+    for each in results.comparisons:
+        runs = [
+            [s.time for s in run if kind_of(s, results.threshold) == each.kind]
+            for entrant in results.entrants
+            if entrant.job == each.row.job and not (entrant.is_peer or entrant.is_bare)
+            for run in entrant.runs.get(each.row.name, [])
+        ]
+        if each.missive and (times := [median(run) for run in runs if run]):
+            usual, slowest = median(times), max(times)
+            figures = (f"{usual:.3g}", f"{slowest:.3g}", f"{slowest / usual:.2f}")
+            table.append([each.row.title, each.kind, str(len(times)), *figures])
+    return table
+
+
 def table_text(table: Table, markdown: bool) -> str:
     if markdown:
         lines = [table[0], ["---"] * len(table[0]), *table[1:]]
@@ -121,11 +138,13 @@ def problem_lines(results: Results) -> list[str]:
     return [f"{who} on {', '.join(names)}: {problem}" for (who, problem), names in rows.items()]
 
 
-def report_text(results: Results, markdown: bool, details: bool) -> str:
+def report_text(results: Results, markdown: bool, details: bool, spread: bool) -> str:
     parts = ["Microseconds an operation. The ratio is the best peer's time over Missive's."]
     if details:
         parts.append(table_text(detail_table(results), markdown))
     parts.append(table_text(ratio_table(results), markdown))
+    if spread:
+        parts.append(table_text(spread_table(results), markdown))
     lines = summary_lines(results) + condition_lines(results) + problem_lines(results)
     parts.append("\n".join(f"- {line}" if markdown else line for line in lines))
     return "\n\n".join(parts)

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass, field
 from statistics import median
 
-from .launch import Launch, Sample, command_for, launch
+from .launch import Launch, Sample, command_for, launch, launch_osu
 from .libraries import Library
 from .table import Job, Row
 
@@ -28,6 +28,7 @@ class Entrant:
     version: str = ""
     retired: bool = False
     samples: dict[str, list[Sample]] = field(default_factory=dict)
+    runs: dict[str, list[list[Sample]]] = field(default_factory=dict)  # the same, by launch
     problems: dict[str, str] = field(default_factory=dict)  # by row; such a row has no figure
 
     @property
@@ -50,19 +51,26 @@ class Entrant:
         waiting = [name for name in names if name not in self.problems]
         while waiting:
             command = command_for(self.library, self.options, self.job, waiting)
-            result = launch(self.library, command, self.job, patience)
+            if self.job.osu:
+                result = launch_osu(command, waiting[0], patience)
+            else:
+                result = launch(self.library, command, self.job, patience)
             if verbose:
                 print(f"{result.seconds:6.2f} s  {shlex.join(command)}", file=sys.stderr)
             waiting = self.record(result, waiting)
+
+    def add_run(self, name: str, samples: list[Sample]) -> None:
+        self.samples.setdefault(name, []).extend(samples)
+        self.runs.setdefault(name, []).append(samples)
 
     def record(self, result: Launch, names: list[str]) -> list[str]:
         """Returns the rows that the launch didn't get to."""
         self.version = result.version or self.version
         if self.job.whole and not result.failure:
-            self.samples.setdefault(names[0], []).append(Sample(result.seconds * 1e6))
+            self.add_run(names[0], [Sample(result.seconds * 1e6)])
             return []
         for name, right in result.data_right.items():
-            self.samples.setdefault(name, []).extend(result.samples[name])
+            self.add_run(name, result.samples[name])
             if not right:
                 self.problems[name] = "gave wrong data"
         unfinished = [name for name in names if name not in result.data_right]
@@ -79,7 +87,7 @@ def entrants_for(rows: list[Row], libraries: list[Library]) -> list[Entrant]:
     entrants = []
     for job in dict.fromkeys(row.job for row in rows):
         names = [row.name for row in rows if row.job == job]
-        for library in libraries:
+        for library in (library for library in libraries if library.can_run(job)):
             for label, options in library.settings(job).items():
                 entrants.append(Entrant(library, label, options, job, names))
         if bare := [name for row in rows if row.job == job for name in row.bare]:

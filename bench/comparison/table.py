@@ -13,6 +13,8 @@ class Job:
     thread_multiple: bool = False
     crowded: bool = False  # more ranks than the two cores that they get
     whole: bool = False  # the launch itself is timed
+    osu: bool = False  # the row's name is a prebuilt OSU program, with its arguments
+    probed: bool = True  # not if a sample is too long for the hop to stay the same
     rounds: int = 8
     samples: int = 5  # a row and launch
     milliseconds: int = 4  # a sample
@@ -42,6 +44,8 @@ MULTIPLE = Job(thread_multiple=True, rounds=3)
 SINGLE = Job(rounds=3)
 THREADS = Job(threads=3, thread_multiple=True, rounds=3, samples=3, milliseconds=25)
 ALONE = Job(ranks=1, threads=2, thread_multiple=True, rounds=3, milliseconds=8)
+OSU = Job(threads=2, thread_multiple=True, osu=True, rounds=5)
+ASLEEP = Job(probed=False, rounds=3, samples=1)
 CROWDED = Job(ranks=8, crowded=True, rounds=4, milliseconds=20)
 START_2 = Job(whole=True, rounds=7)
 START_32 = Job(ranks=32, crowded=True, whole=True, rounds=3)
@@ -79,6 +83,8 @@ ROWS = (
     threaded("3 threads, a communicator each", "threads_apart:3", THREADS),
     threaded("8 threads, one communicator", "threads_shared:8", THREADS),
     threaded("8 threads, a communicator each", "threads_apart:8", THREADS),
+    threaded("osu_latency_mt, 8 B", "pt2pt/osu_latency_mt -m 8:8 -i 2000 -x 100", OSU),
+    Row("progress", "iallreduce, 5 MB, one rank asleep", "iallreduce_asleep", job=ASLEEP),
     Row("crowded", "8 ranks on 2 cores: allreduce", "allreduce", ("bare_barrier",), CROWDED),
     Row("startup", "start and end 2 ranks", "start:2", job=START_2),
     Row("startup", "start and end 32 ranks", "start:32", job=START_32),

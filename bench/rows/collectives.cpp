@@ -4,6 +4,8 @@
 #include "bench/rows/catalog.hpp"
 
 #include <array>
+#include <thread>
+#include <utility>
 
 namespace missive::bench {
 namespace {
@@ -70,12 +72,35 @@ public:
     return true;
   }
 
-private:
+protected:
   [[nodiscard]] std::span<double> doubles(const buffer& memory) const {
     return {reinterpret_cast<double*>(memory.data()), size() / sizeof(double)};
   }
 
+private:
   bool blocking_;
+};
+
+/// Times rank 0's part of an Iallreduce whose other rank sleeps between starting and waiting.
+class unattended_allreduce : public allreduce {
+public:
+  explicit unattended_allreduce(const parameters& given) : allreduce(given, false) {}
+
+  [[nodiscard]] bool paces_itself() const override { return true; }
+
+  double run(long /*iterations*/) override {
+    const double start = now();
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallreduce(out().data(), in().data(), static_cast<int>(doubles(out()).size()), MPI_DOUBLE,
+                   MPI_SUM, MPI_COMM_WORLD, &request);
+    if (std::exchange(is_warm_, true) && rank() == 1)
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    return rank() == 0 ? now() - start : 0;
+  }
+
+private:
+  bool is_warm_ = false;
 };
 
 /// The ranks take turns as root, so that no root runs ahead of the others.
@@ -166,6 +191,8 @@ std::span<const row_kind> collective_rows() {
       {"barrier", make_row<barrier>, 1, any_ranks, "Barrier"},
       {"allreduce", make_row<allreduce, true>, 8, any_ranks, "Allreduce, a sum of doubles"},
       {"iallreduce", make_row<allreduce, false>, 8, any_ranks, "Iallreduce and Wait"},
+      {"iallreduce_asleep", make_row<unattended_allreduce>, 5'000'000, 2,
+       "Iallreduce and Wait on one rank, while the other sleeps a second in between"},
       {"broadcast", make_row<broadcast>, 3'000'000, any_ranks, "Bcast from each rank in turn"},
       {"alltoall", make_row<alltoall>, 24'000, any_ranks, "Alltoall, SIZE bytes to each rank"},
       {"duplicate", make_row<duplicate>, 8, any_ranks, "Comm_dup and Comm_free"},
