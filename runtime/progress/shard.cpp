@@ -43,6 +43,9 @@ void shard::deliver_to_self() {
     if (own_line_->conversation.out().is_stalled())
       resume_stalled();
   }
+  // No ring comes with these frames, and this thread may leave without polling.
+  if (has_suspended())
+    home_.bell.nudge(index());
 }
 
 void shard::on_channel(peer_id peer, channel& opened) {

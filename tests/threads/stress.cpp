@@ -387,6 +387,27 @@ void partitions() {
   }
 }
 
+/// A rank's messages to itself ring no doorbell, and must still bring its receive forward.
+void partitions_for_a_sleeper() {
+  const int out = 42;
+  int in = 0;
+  MPI_Request send = MPI_REQUEST_NULL;
+  MPI_Request receive = MPI_REQUEST_NULL;
+  MPI_Psend_init(&out, 1, 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &send);
+  MPI_Precv_init(&in, 1, 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &receive);
+  MPI_Start(&receive);
+  const std::jthread sender([send]() mutable {
+    ::usleep(50'000);
+    MPI_Start(&send);
+    MPI_Pready(0, send);
+    MPI_Wait(&send, MPI_STATUS_IGNORE);
+    MPI_Request_free(&send);
+  });
+  MPI_Wait(&receive, MPI_STATUS_IGNORE);
+  MPI_Request_free(&receive);
+  expect(in == out);
+}
+
 } // namespace
 
 std::span<const scenario> stress_scenarios() {
@@ -402,6 +423,7 @@ std::span<const scenario> stress_scenarios() {
       {"no_starvation", no_starvation},
       {"relay", relay},
       {"partitions", partitions},
+      {"partitions_for_a_sleeper", partitions_for_a_sleeper},
   });
   return table;
 }
