@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 // A transport moves frames between shards and knows nothing of what they mean. Channels and
 // endpoints are called only by the thread that owns their shard.
@@ -29,6 +30,10 @@ public:
   /// later frames are kept either way.
   virtual bool on_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
                         std::size_t size) = 0;
+
+  /// Where the next lent bytes of `kind` belong, or nothing. A channel may put any number of them
+  /// there itself, and then passes that place to `on_frame` as the payload.
+  [[nodiscard]] virtual std::span<std::byte> landing(std::uint8_t /*kind*/) { return {}; }
 
 protected:
   ~frame_sink() = default;
@@ -61,6 +66,18 @@ public:
   /// Asks the peer to handle this channel soon, even if its program is computing.
   virtual void nudge() noexcept = 0;
 
+  // Lending is optional: it sends straight from the caller's memory.
+
+  /// Sends `size` bytes, which arrive as frames of `kind` with an empty header, cut at multiples of
+  /// 64 or as `frame_sink::landing` allows. Returns false if the channel is full. The bytes must
+  /// stay as they are, and the channel counts as full, for as long as it `is_borrowing`.
+  [[nodiscard]] virtual bool lend(std::uint8_t /*kind*/, const std::byte* /*data*/,
+                                  std::size_t /*size*/) noexcept {
+    return false;
+  }
+  /// Says that `lend` follows the next frame at once, so that both can leave together.
+  virtual void expect_loan() noexcept {}
+
   // Direct copies are optional. `get` and `put` return false if they failed, perhaps halfway.
 
   [[nodiscard]] virtual remote_memory expose(const std::byte*, std::size_t) { return {}; }
@@ -77,6 +94,8 @@ public:
   /// The most that `reserve` may be asked for: a multiple of 64.
   std::size_t max_payload = 64;
   frame_sink* sink = nullptr;
+  bool takes_loans = false;
+  bool is_borrowing = false;
 
 protected:
   /// `try_send`, for a final class to inline.
@@ -118,7 +137,14 @@ public:
   virtual void arm() = 0;
 
   /// Whether everything that can happen would ring. Polling and full channels may end that.
-  [[nodiscard]] bool is_armed() const noexcept { return armed_.load(std::memory_order_relaxed); }
+  /// Any thread may ask.
+  [[nodiscard]] virtual bool is_armed() const noexcept {
+    return armed_.load(std::memory_order_relaxed);
+  }
+
+  /// Whether every frame that was sent would arrive even if this process ended now. Polling brings
+  /// that about, but nothing rings for it.
+  [[nodiscard]] virtual bool is_flushed() { return true; }
 
 protected:
   std::atomic<bool> armed_{true};
@@ -133,6 +159,8 @@ public:
                                                        channel_listener& listener) = 0;
   [[nodiscard]] virtual doorbell& bell() noexcept = 0;
   [[nodiscard]] virtual shared_heap* heap() noexcept { return nullptr; }
+  /// The same number for the ranks of one host.
+  [[nodiscard]] virtual unsigned host_of(peer_id) const noexcept { return 0; }
 };
 
 } // namespace missive
