@@ -14,16 +14,21 @@ namespace {
 class job_of_one final : public job {
 public:
   job_of_one() {
-    info().id = new_job_id();
+    static_cast<job_layout&>(info()) = new_job_layout(1);
     info().host_memory = new_host_memory();
   }
 
+  void publish(std::string_view address) override { address_ = address; }
+  std::string address_of(int /*rank*/) override { return address_; }
   void leave() override {}
 
   [[noreturn]] void abort(int code, std::string_view reason) noexcept override {
     announce_abort(0, code, reason);
     std::_Exit(abort_status(code));
   }
+
+private:
+  std::string address_;
 };
 
 std::unique_ptr<job> join_nearest_launcher() {
@@ -43,7 +48,8 @@ std::unique_ptr<job> join_job() {
   // Being woken by the server tends to leave ranks on its CPU, where they would spin in each
   // other's way until the scheduler noticed. The id keeps two jobs from starting at the same CPU.
   if (const job_info& info = joined->info(); info.size > 1 && !info.crowded)
-    move_to_cpu(info.id % cpu_mask().size() + static_cast<std::size_t>(info.rank));
+    move_to_cpu(info.id % cpu_mask().size() +
+                static_cast<std::size_t>(info.hosts.index_on_host(info.rank)));
   return joined;
 }
 

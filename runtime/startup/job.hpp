@@ -1,19 +1,40 @@
 #pragma once
 
 #include "base/unique_fd.hpp"
+#include "runtime/startup/host_map.hpp"
 
 #include <sys/types.h>
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace missive {
 
-/// What a process learns when it joins its job.
-struct job_info {
-  /// Random, and the same on every rank of the job.
+using job_secret = std::array<std::byte, 32>;
+
+/// The most bytes that a rank may publish.
+inline constexpr std::size_t longest_address = 4096;
+
+/// What is the same on every rank of a job.
+struct job_layout {
+  /// Random, but no secret.
   std::uint64_t id = 0;
+  /// Random. A rank proves that it knows it, and never sends or prints it.
+  job_secret secret{};
+  host_map hosts;
+  /// One for each host, as the launcher or the host itself has it. For messages: it needn't
+  /// resolve.
+  std::vector<std::string> host_names;
+  bool any_host_crowded = false;
+};
+
+/// What a process learns when it joins its job.
+struct job_info : job_layout {
   int rank = 0;
   int size = 1;
   /// Which program of an `a : b` job this rank runs.
@@ -25,6 +46,10 @@ struct job_info {
   pid_t host_launcher = 0;
   /// The one `memfd` that the host's ranks share: empty at first, and sealed against shrinking.
   unique_fd host_memory;
+
+  [[nodiscard]] const std::string& host_name_of(int peer) const noexcept {
+    return host_names[hosts.host_of(peer)];
+  }
 };
 
 /// A process's connection to whatever launched it.
@@ -33,6 +58,15 @@ public:
   virtual ~job() = default;
 
   [[nodiscard]] job_info& info() noexcept { return info_; }
+
+  /// Makes `address`, any bytes up to `longest_address`, known as this rank's. Either every rank
+  /// calls it, once and before its first `address_of`, or none does: under another launcher than
+  /// mpiexec it waits for all of them.
+  virtual void publish(std::string_view address) = 0;
+
+  /// What `rank` has published. It asks the launcher each time, and waits for that rank to publish
+  /// if need be. Any thread may call it, until `leave`. Throws if the launcher is gone.
+  [[nodiscard]] virtual std::string address_of(int rank) = 0;
 
   /// Says that this rank has finalized, so that its exit doesn't end the job.
   virtual void leave() = 0;

@@ -2,13 +2,14 @@
 
 #include "base/error.hpp"
 #include "runtime/startup/environment.hpp"
+#include "runtime/startup/record.hpp"
 #include "runtime/startup/wire.hpp"
 
 #include <fcntl.h>
 
 #include <csignal>
 #include <cstdio>
-#include <cstring>
+#include <mutex>
 
 namespace missive {
 namespace {
@@ -27,7 +28,23 @@ class mpiexec_job final : public job {
 public:
   mpiexec_job(std::uint64_t id, int rank)
       : lifeline_(hold_lifeline(id)), socket_(greet_server(id, rank)) {
-    info() = await_welcome(socket_.get(), id, rank);
+    info() = await_welcome(socket_.get(), rank);
+  }
+
+  void publish(std::string_view address) override {
+    check_address(address);
+    if (!wire::send(socket_.get(), wire::kind::address, 0, address))
+      fail_with_errno("give the launcher this rank's address");
+  }
+
+  std::string address_of(int rank) override {
+    const std::scoped_lock lock(asking_);
+    wire::send(socket_.get(), wire::kind::lookup, rank);
+    wire::message answer = wire::receive(socket_.get());
+    if (answer.what != wire::kind::address || answer.number != rank)
+      fail(errc::system, "rank {} lost its launcher while it asked for the address of rank {}",
+           info().rank, rank);
+    return std::move(answer.text);
   }
 
   void leave() override {
@@ -47,6 +64,7 @@ private:
   pid_t process_ = ::getpid();
   unique_fd lifeline_;
   unique_fd socket_;
+  std::mutex asking_;
 };
 
 } // namespace
@@ -66,24 +84,32 @@ unique_fd greet_server(std::uint64_t id, int rank) {
   return socket;
 }
 
-job_info await_welcome(int socket, std::uint64_t id, int rank) {
-  wire::message answer = wire::receive(socket);
+job_info await_welcome(int socket, int rank) {
+  std::string layout;
+  wire::message answer;
+  while ((answer = wire::receive(socket)).what == wire::kind::layout)
+    layout += answer.text;
   if (answer.what == wire::kind::refusal)
     fail(errc::system, "{}", answer.text);
-  wire::welcome welcome{};
-  if (answer.what != wire::kind::welcome || answer.text.size() != sizeof welcome)
+  if (answer.what != wire::kind::welcome)
     fail(errc::system, "rank {} lost its launcher while it was joining the job", rank);
   if (!answer.attachment)
     fail(errc::system, "rank {} has no descriptor free for the job's memory: raise `ulimit -n`",
          rank);
-  std::memcpy(&welcome, answer.text.data(), sizeof welcome);
-  return {.id = id,
-          .rank = rank,
-          .size = welcome.size,
-          .app_number = welcome.app_number,
-          .crowded = welcome.crowded != 0,
-          .host_launcher = welcome.host_launcher,
-          .host_memory = std::move(answer.attachment)};
+  job_info info;
+  decode(layout, static_cast<job_layout&>(info));
+  decode(answer.text, info.app_number, info.crowded, info.host_launcher);
+  info.rank = rank;
+  info.size = info.hosts.size();
+  info.host_memory = std::move(answer.attachment);
+  return info;
+}
+
+void check_address(std::string_view address) {
+  if (address.size() > longest_address)
+    fail(errc::too_large,
+         "this rank's network addresses take {} bytes, but only {} can be published",
+         address.size(), longest_address);
 }
 
 std::unique_ptr<job> join_mpiexec_job() {

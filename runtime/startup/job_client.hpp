@@ -6,11 +6,14 @@
 
 namespace missive {
 
-/// Connects to the server of the job `id`, and asks to join as `rank`.
+/// Connects to the server `id`, and asks to join as `rank`.
 [[nodiscard]] unique_fd greet_server(std::uint64_t id, int rank);
 
 /// Waits for the answer to `greet_server`, and throws if it is a refusal.
-[[nodiscard]] job_info await_welcome(int socket, std::uint64_t id, int rank);
+[[nodiscard]] job_info await_welcome(int socket, int rank);
+
+/// Throws if `address` is too long to publish.
+void check_address(std::string_view address);
 
 /// Joins the job of the mpiexec that started this process.
 [[nodiscard]] std::unique_ptr<job> join_mpiexec_job();

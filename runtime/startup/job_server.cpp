@@ -2,6 +2,8 @@
 
 #include "base/error.hpp"
 #include "runtime/startup/environment.hpp"
+#include "runtime/startup/kernel_files.hpp"
+#include "runtime/startup/record.hpp"
 
 #include <fcntl.h>
 #include <sys/epoll.h>
@@ -11,12 +13,24 @@
 #include <cerrno>
 
 namespace missive {
+namespace {
+
+template <class Bytes>
+Bytes draw_random() {
+  Bytes bytes{};
+  if (TEMP_FAILURE_RETRY(::getrandom(&bytes, sizeof bytes, 0)) < 0)
+    fail_with_errno("draw random numbers for the job");
+  return bytes;
+}
+
+} // namespace
 
 std::uint64_t new_job_id() {
-  std::uint64_t id = 0;
-  if (TEMP_FAILURE_RETRY(::getrandom(&id, sizeof id, 0)) < 0)
-    fail_with_errno("draw a random job id");
-  return id;
+  return draw_random<std::uint64_t>();
+}
+
+job_layout new_job_layout(int size) {
+  return {new_job_id(), draw_random<job_secret>(), host_map(size), {own_host_name()}};
 }
 
 unique_fd new_host_memory() {
@@ -27,8 +41,8 @@ unique_fd new_host_memory() {
 }
 
 job_server::job_server(job_plan plan)
-    : plan_(std::move(plan)), poller_(::epoll_create1(EPOLL_CLOEXEC)),
-      joined_(plan_.app_numbers.size()) {
+    : plan_(std::move(plan)), layout_bytes_(encode(plan_.layout)),
+      poller_(::epoll_create1(EPOLL_CLOEXEC)) {
   watch(listener_.get());
 }
 
@@ -41,8 +55,19 @@ std::vector<rank_event> job_server::serve() {
     else
       read_all(ready.data.fd, events);
   }
-  send_welcomes();
+  send_unsent();
   return events;
+}
+
+const std::string* job_server::address_of(int rank) const noexcept {
+  const auto found = addresses_.find(rank);
+  return found != addresses_.end() ? &found->second : nullptr;
+}
+
+void job_server::learn_address(int rank, std::string address) {
+  const std::string& known = addresses_.try_emplace(rank, std::move(address)).first->second;
+  while (const auto lookup = lookups_.extract(rank))
+    unsent_[lookup.mapped()].push_back({wire::kind::address, rank, known});
 }
 
 void job_server::watch(int socket) {
@@ -74,25 +99,51 @@ void job_server::read_all(int socket, std::vector<rank_event>& events) {
     if (message.what == wire::kind::nothing)
       return;
     if (rank >= 0) {
-      const bool expected = message.what == wire::kind::leave || message.what == wire::kind::abort;
-      events.push_back({rank, expected ? message.what : wire::kind::closed, message.number,
-                        std::move(message.text)});
-      if (!expected)
+      if (!handle(socket, rank, std::move(message), events))
         break;
     } else if (const std::string objection = objection_to(message); !objection.empty()) {
       wire::send(socket, wire::kind::refusal, 0, objection);
       break;
     } else {
       rank = message.number;
-      joined_[rank] = true;
-      awaiting_welcome_.push_back(socket);
+      admit(socket, rank);
       events.push_back({rank, wire::kind::hello, wire::peer_of(socket).pid, {}});
     }
   }
   // Closing isn't enough while a child that is about to exec still shares the descriptor.
   ::epoll_ctl(poller_.get(), EPOLL_CTL_DEL, socket, nullptr);
-  std::erase(awaiting_welcome_, socket);
+  unsent_.erase(socket);
+  std::erase_if(lookups_, [&](const auto& lookup) { return lookup.second == socket; });
   connections_.erase(socket);
+}
+
+void job_server::admit(int socket, int rank) {
+  std::deque<packet>& queue = unsent_[socket];
+  for (std::size_t start = 0; start < layout_bytes_.size(); start += wire::longest_text)
+    queue.push_back(
+        {wire::kind::layout, 0, std::string_view(layout_bytes_).substr(start, wire::longest_text)});
+  welcomes_[rank] = encode(plan_.app_numbers.at(rank), plan_.crowded, plan_.host_launcher);
+  queue.push_back({wire::kind::welcome, 0, welcomes_[rank]});
+}
+
+bool job_server::handle(int socket, int rank, wire::message message,
+                        std::vector<rank_event>& events) {
+  const int number = message.number;
+  if (message.what == wire::kind::lookup && number >= 0 && number < plan_.layout.hosts.size()) {
+    const bool is_news = !lookups_.contains(number);
+    lookups_.emplace(number, socket);
+    if (address_of(number) != nullptr)
+      learn_address(number, {});
+    else if (is_news)
+      events.push_back({rank, message.what, number, {}});
+    return true;
+  }
+  if (message.what == wire::kind::address)
+    learn_address(rank, message.text);
+  else if (message.what != wire::kind::leave && message.what != wire::kind::abort)
+    message.what = wire::kind::closed;
+  events.push_back({rank, message.what, number, std::move(message.text)});
+  return message.what != wire::kind::closed;
 }
 
 std::string job_server::objection_to(const wire::message& hello) const {
@@ -105,30 +156,30 @@ std::string job_server::objection_to(const wire::message& hello) const {
                   "Use one installation for both.",
                   hello.number, text.substr(0, line_end), text.substr(line_end + 1), wire::version,
                   wire::own_path());
-  if (hello.number < 0 || std::cmp_greater_equal(hello.number, joined_.size()))
-    return format("a job of {} has no rank {}", joined_.size(), hello.number);
-  if (joined_[hello.number])
+  if (!plan_.app_numbers.contains(hello.number))
+    return format("this job of {} has no rank {} on {}", plan_.layout.hosts.size(), hello.number,
+                  own_host_name());
+  if (welcomes_.contains(hello.number))
     return format("rank {} has already joined this job, and a rank joins only once. If a rank "
                   "started this program, unset {} for it, and it will run as a job of its own.",
                   hello.number, job_variable);
   return {};
 }
 
-void job_server::send_welcomes() {
-  for (; !awaiting_welcome_.empty(); awaiting_welcome_.pop_back()) {
-    const int socket = awaiting_welcome_.back();
-    const wire::welcome welcome{static_cast<std::int32_t>(joined_.size()),
-                                plan_.app_numbers[connections_.at(socket).rank],
-                                plan_.crowded ? 1 : 0, plan_.host_launcher};
-    if (wire::send(socket, wire::kind::welcome, 0,
-                   {reinterpret_cast<const char*>(&welcome), sizeof welcome}, memory_.get()))
-      continue;
-    if (errno == ETOOMANYREFS)
-      return;
-    // A rank that has died meanwhile shows as a closed connection.
-    if (errno != EPIPE && errno != ECONNRESET)
-      fail_with_errno("send a rank the job's shared memory");
-  }
+void job_server::send_unsent() {
+  for (auto& [socket, queue] : unsent_)
+    for (; !queue.empty(); queue.pop_front()) {
+      const packet& next = queue.front();
+      if (wire::send(socket, next.what, next.number, next.text,
+                     next.what == wire::kind::welcome ? memory_.get() : -1))
+        continue;
+      if (errno == ETOOMANYREFS || errno == EAGAIN)
+        break;
+      // A rank that has died meanwhile shows as a closed connection.
+      if (errno != EPIPE && errno != ECONNRESET)
+        fail_with_errno("answer a rank");
+    }
+  std::erase_if(unsent_, [](const auto& entry) { return entry.second.empty(); });
 }
 
 } // namespace missive

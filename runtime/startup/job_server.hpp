@@ -1,9 +1,11 @@
 #pragma once
 
 #include "base/unique_fd.hpp"
+#include "runtime/startup/job.hpp"
 #include "runtime/startup/wire.hpp"
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <string>
 #include <vector>
@@ -12,31 +14,41 @@ namespace missive {
 
 [[nodiscard]] std::uint64_t new_job_id();
 
+/// A new job of `size` ranks on this host.
+[[nodiscard]] job_layout new_job_layout(int size);
+
 /// The memory that a host's ranks share: empty, and sealed against shrinking.
 [[nodiscard]] unique_fd new_host_memory();
 
+/// One host's share of a job.
 struct job_plan {
-  /// One for each rank.
-  std::vector<int> app_numbers;
+  job_layout layout;
+  /// The host's ranks, and which program each runs.
+  std::map<int, int> app_numbers;
   bool crowded = false;
   pid_t host_launcher = 0;
 };
 
-/// Something that a rank did: it joined (`hello`), or `leave`, `abort` or `closed`.
+/// Something that a rank did: it joined (`hello`), or `address`, `lookup`, `leave`, `abort` or
+/// `closed`. Only the first `lookup` of an address that the server lacks is an event.
 struct rank_event {
   int rank;
   wire::kind what;
-  /// The process that joined, or the exit status of an abort.
+  /// The process that joined, the rank that is looked up, or the exit status of an abort.
   int number;
-  std::string reason;
+  /// The address, or the reason for an abort.
+  std::string text;
 };
 
-/// Admits each rank of a job once, and hands it the host's memory. It never blocks.
-/// mpiexec runs one; under another launcher, rank 0 does. One thread at a time may call it.
+/// Admits each of a host's ranks once, hands it the host's memory, and tells it the addresses of
+/// others. It never blocks. mpiexec runs one on each host; under another launcher, the host's first
+/// rank does. One thread at a time may call it.
 class job_server {
 public:
   explicit job_server(job_plan plan);
 
+  /// Names the server's sockets. It isn't the job's id, since two hosts' names may lead to one
+  /// host.
   [[nodiscard]] std::uint64_t id() const noexcept { return id_; }
 
   /// Readable when `serve` has work.
@@ -44,10 +56,14 @@ public:
 
   /// Whether `serve` must be called again in a moment, even if `descriptor` stays quiet: the kernel
   /// caps a user's descriptors in flight, and doesn't announce when there is room again.
-  [[nodiscard]] bool has_backlog() const noexcept { return !awaiting_welcome_.empty(); }
+  [[nodiscard]] bool has_backlog() const noexcept { return !unsent_.empty(); }
 
   /// Handles all that has arrived.
   [[nodiscard]] std::vector<rank_event> serve();
+
+  /// Null until `rank` has published its address here, or `learn_address` was told it.
+  [[nodiscard]] const std::string* address_of(int rank) const noexcept;
+  void learn_address(int rank, std::string address);
 
 private:
   struct connection {
@@ -56,21 +72,36 @@ private:
     int rank = -1;
   };
 
+  /// A packet whose text lies in `layout_bytes_`, `addresses_` or `welcomes_`.
+  struct packet {
+    wire::kind what;
+    int number;
+    std::string_view text;
+  };
+
   void watch(int socket);
   void accept_all();
   void read_all(int socket, std::vector<rank_event>& events);
+  void admit(int socket, int rank);
+  /// Returns false if the message ends the connection.
+  bool handle(int socket, int rank, wire::message message, std::vector<rank_event>& events);
   [[nodiscard]] std::string objection_to(const wire::message& hello) const;
-  void send_welcomes();
+  void send_unsent();
 
   job_plan plan_;
+  std::string layout_bytes_;
   std::uint64_t id_ = new_job_id();
   unique_fd memory_ = new_host_memory();
   unique_fd listener_ = wire::listen(id_, wire::port::service);
   unique_fd lifeline_ = wire::listen(id_, wire::port::lifeline);
   unique_fd poller_;
   std::map<int, connection> connections_;
-  std::vector<bool> joined_;
-  std::vector<int> awaiting_welcome_;
+  /// By rank: those that have joined, those whose address is known, and the sockets that await one.
+  std::map<int, std::string> welcomes_;
+  std::map<int, std::string> addresses_;
+  std::multimap<int, int> lookups_;
+  /// By socket.
+  std::map<int, std::deque<packet>> unsent_;
 };
 
 } // namespace missive

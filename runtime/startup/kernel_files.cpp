@@ -3,6 +3,7 @@
 #include "base/unique_fd.hpp"
 
 #include <fcntl.h>
+#include <sys/utsname.h>
 
 #include <array>
 #include <climits>
@@ -24,6 +25,12 @@ std::string read_kernel_file(const std::string& path) {
 std::string program_path() {
   std::array<char, PATH_MAX> path{};
   return ::readlink("/proc/self/exe", path.data(), path.size() - 1) > 0 ? path.data() : "";
+}
+
+std::string own_host_name() {
+  utsname system{};
+  ::uname(&system);
+  return system.nodename;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

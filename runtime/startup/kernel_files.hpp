@@ -12,6 +12,8 @@ namespace missive {
 /// The file that this process runs, with symbolic links resolved; empty without /proc.
 [[nodiscard]] std::string program_path();
 
+[[nodiscard]] std::string own_host_name();
+
 /// The pieces of `text` between separators, empty ones included.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
 

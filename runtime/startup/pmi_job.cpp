@@ -73,6 +73,14 @@ public:
     info().app_number = app_number;
   }
 
+  void publish(std::string_view /*address*/) override {
+    fail(errc::system, "under this launcher, Missive's ranks can use shared memory only");
+  }
+
+  std::string address_of(int rank) override {
+    fail(errc::invalid_rank, "rank {} has published no address", rank);
+  }
+
   void leave() override {
     if (::getpid() == process_)
       launcher_.finalize();
@@ -97,9 +105,12 @@ private:
       affinities.push_back(affinity_of(parse_number<pid_t>(process).value_or(0)));
     }
     // Whoever made the socket pair started the host's ranks.
-    return {.app_numbers = std::vector<int>(affinities.size()),
-            .crowded = is_crowded(affinities, cpu_quota()),
-            .host_launcher = wire::peer_of(socket_).pid};
+    job_plan plan{
+        new_job_layout(size), {}, is_crowded(affinities, cpu_quota()), wire::peer_of(socket_).pid};
+    plan.layout.any_host_crowded = plan.crowded;
+    for (int rank = 0; rank < size; ++rank)
+      plan.app_numbers[rank] = 0;
+    return plan;
   }
 
   job_info serve_and_join(int size) {
@@ -114,13 +125,13 @@ private:
       for (const rank_event& event : server.serve())
         absent -= event.what == wire::kind::hello ? 1 : 0;
     }
-    return await_welcome(own.get(), server.id(), 0);
+    return await_welcome(own.get(), 0);
   }
 
   job_info join_rank_zero(int rank) {
     launcher_.barrier();
     const auto id = parse_number<std::uint64_t>(launcher_.get("missive-job")).value_or(0);
-    return await_welcome(greet_server(id, rank).get(), id, rank);
+    return await_welcome(greet_server(id, rank).get(), rank);
   }
 
   pid_t process_ = ::getpid();

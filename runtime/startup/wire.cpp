@@ -15,8 +15,6 @@
 namespace missive::wire {
 namespace {
 
-constexpr std::size_t longest_text = 12288;
-
 /// The arguments of `sendmsg` and `recvmsg`: two numbers, a text, and room for one descriptor.
 struct packet {
   packet(char* text, std::size_t length) noexcept

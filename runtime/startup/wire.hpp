@@ -19,8 +19,14 @@ enum class kind : std::uint8_t {
   hello,
   /// Server to rank: the text says why it may not join.
   refusal,
-  /// Server to rank: the text is the bytes of a `welcome`, and the host's memory comes with it.
+  /// Server to rank: the next piece of the job's encoded `job_layout`.
+  layout,
+  /// Server to rank: its app number, crowding and launcher, encoded, with the host's memory.
   welcome,
+  /// Rank to server: the text is its own. Server to rank: the text is that of rank `number`.
+  address,
+  /// Rank to server: asks for the address of rank `number`.
+  lookup,
   leave,
   /// Rank to server: `number` is the exit status, and the text is the reason.
   abort,
@@ -37,15 +43,10 @@ struct message {
   unique_fd attachment;
 };
 
-struct welcome {
-  std::int32_t size;
-  std::int32_t app_number;
-  std::int32_t crowded;
-  pid_t host_launcher;
-};
+inline constexpr std::size_t longest_text = 12288;
 
 /// Both sides must have the same. Raise the last number whenever the protocol changes.
-inline constexpr std::string_view version = MISSIVE_VERSION " (start-up protocol 1)";
+inline constexpr std::string_view version = MISSIVE_VERSION " (start-up protocol 2)";
 
 /// The file that this copy of the code was loaded from.
 [[nodiscard]] std::string own_path();
@@ -63,7 +64,7 @@ enum class port : std::uint8_t { service, lifeline };
 /// Who is at the other end; the pid is 0 and the uid nobody's if `socket` isn't a Unix socket.
 [[nodiscard]] ucred peer_of(int socket) noexcept;
 
-/// Returns false, with `errno` set, on failure. Cuts a text of more than a few kilobytes short.
+/// Returns false, with `errno` set, on failure. Cuts a text short at `longest_text`.
 bool send(int socket, kind what, int number = 0, std::string_view text = {},
           int attachment = -1) noexcept;
 

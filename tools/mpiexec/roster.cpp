@@ -29,8 +29,8 @@ void roster::record(const rank_event& event) {
   } else if (event.what == wire::kind::leave) {
     rank.left = true;
   } else if (event.what == wire::kind::abort) {
-    condemn(abort_status(event.number), describe_abort(event.rank, event.number, event.reason));
-  } else {
+    condemn(abort_status(event.number), describe_abort(event.rank, event.number, event.text));
+  } else if (event.what == wire::kind::closed) {
     rank.disconnected = true;
     if (!rank.left && vanished_deadline_ == never) {
       vanished_ = event.rank;

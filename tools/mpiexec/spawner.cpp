@@ -110,9 +110,11 @@ void spawner::reserve_descriptors(std::size_t ranks) {
 job_plan spawner::plan() const {
   const std::vector<cpu_mask> affinities =
       bindings_.empty() ? std::vector(app_numbers_.size(), affinity_of(0)) : bindings_;
-  return {.app_numbers = app_numbers_,
-          .crowded = is_crowded(affinities, cpu_quota()),
-          .host_launcher = ::getpid()};
+  job_plan plan{new_job_layout(size()), {}, is_crowded(affinities, cpu_quota()), ::getpid()};
+  plan.layout.any_host_crowded = plan.crowded;
+  for (int rank = 0; rank < size(); ++rank)
+    plan.app_numbers[rank] = app_numbers_[rank];
+  return plan;
 }
 
 pid_t spawner::spawn(int rank, std::uint64_t job_id, output_relay& relay) {

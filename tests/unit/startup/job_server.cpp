@@ -6,13 +6,16 @@ namespace missive {
 namespace {
 
 job_plan two_apps() {
-  return {.app_numbers = {0, 1}, .crowded = true, .host_launcher = 7};
+  return {.layout = new_job_layout(2),
+          .app_numbers = {{0, 0}, {1, 1}},
+          .crowded = true,
+          .host_launcher = 7};
 }
 
 job_info join(job_server& server, int rank) {
   const unique_fd socket = greet_server(server.id(), rank);
   std::ignore = server.serve();
-  return await_welcome(socket.get(), server.id(), rank);
+  return await_welcome(socket.get(), rank);
 }
 
 /// What the server answers to a first message.
@@ -43,6 +46,25 @@ TEST_CASE("ranks share one empty memory that can grow but not shrink") {
   CHECK(::ftruncate(first.host_memory.get(), 8192) == 0);
   CHECK(::lseek(second.host_memory.get(), 0, SEEK_END) == 8192);
   CHECK(::ftruncate(first.host_memory.get(), 4096) != 0);
+}
+
+TEST_CASE("a lookup waits for the address, which may hold any bytes") {
+  job_server server(two_apps());
+  std::array<unique_fd, 2> sockets;
+  for (const int rank : {0, 1}) {
+    sockets[rank] = greet_server(server.id(), rank);
+    std::ignore = server.serve();
+    CHECK(await_welcome(sockets[rank].get(), rank).secret != job_secret{});
+  }
+  const std::string address("a\0\n b", 5);
+  REQUIRE(wire::send(sockets[0].get(), wire::kind::lookup, 1));
+  CHECK(server.serve().at(0).what == wire::kind::lookup);
+  REQUIRE(wire::send(sockets[1].get(), wire::kind::address, 0, address));
+  std::ignore = server.serve();
+  CHECK(wire::receive(sockets[0].get()).text == address);
+  REQUIRE(wire::send(sockets[0].get(), wire::kind::lookup, 1));
+  CHECK(server.serve().empty());
+  CHECK(wire::receive(sockets[0].get()).text == address);
 }
 
 TEST_CASE("another version is refused with both versions and paths") {
