@@ -87,7 +87,7 @@ void finalize() {
 }
 
 void abort_job(MPI_Comm /*comm*/, int code) {
-  end_job(code, locate_error("MPI_Abort", format("the program gave the error code {}", code)));
+  end_job(code, "the program called MPI_Abort");
 }
 
 bool is_thread_main() {

@@ -19,6 +19,15 @@ foreach(ranks IN ITEMS 1 2 3 5)
   add_mpi_test(calls.${ranks} ${mpiexec} -n ${ranks} $<TARGET_FILE:test_mpi> --abort)
 endforeach()
 
+add_executable(test_mpi_limits limits.cpp)
+target_link_libraries(test_mpi_limits PRIVATE missive_mpi_test_main)
+foreach(case IN ITEMS huge_message blocking_flood nonblocking_flood last_message_first)
+  add_mpi_test(${case} ${mpiexec} -n 2 $<TARGET_FILE:test_mpi_limits> ${case})
+endforeach()
+# Small channels make the ranks choose the kernel's copy, which takes at most 2 GiB a call.
+add_mpi_test(huge_message.kernel_copy ${mpiexec} -n 2 -x MISSIVE_CHANNEL_BYTES=16384
+  $<TARGET_FILE:test_mpi_limits> huge_message)
+
 add_executable(mpi_scenarios scenarios.c)
 target_link_libraries(mpi_scenarios PRIVATE missive_mpi)
 
@@ -32,7 +41,7 @@ add_scenario(profiling 2 0 "intercepted 1 call")
 add_scenario(stages 1 0 "before=00 new=10 old=10 after=11")
 add_scenario(unfinished_sends 2 0 "received 42")
 add_scenario(control_variable 2 0 "refused 1 and sent eagerly")
-add_scenario(abort 3 42 "MPI_Abort on rank 1")
+add_scenario(abort 3 42 "rank 1 aborted the job with code 42: the program called MPI_Abort")
 # A fatal error's exit status is its class.
 add_scenario(fatal_error 3 6 "MPI_Ssend on rank 1: dest is 9.*MPI_ERR_RANK")
 add_scenario(before_init 1 15 "MPI_Barrier: called before MPI_Init")
