@@ -1,26 +1,13 @@
 """MPI jobs in tight places, and what a rank costs."""
 
-import os
-import shutil
 from pathlib import Path
 
 from jobs import BUILD, MPI_PROBE, MPIEXEC, JobTest, Result, Word, main, run
 
 
 class Resources(JobTest):
-    def run_as_ordinary_user(self, descriptors: int, *words: Word) -> Result:
-        """Runs mpiexec from a copy, since another user may be unable to reach the build."""
-        for part in "bin", "lib":
-            shutil.copytree(BUILD / part, self.folder / part, symlinks=True)
-        shutil.copy(MPI_PROBE, self.folder)
-        self.folder.chmod(0o755)
-        nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-        return run(
-            *(nobody if os.geteuid() == 0 else []),
-            *("prlimit", f"--nofile={descriptors}", "bin/mpiexec", *words),
-            cwd=self.folder,
-            env={"LD_LIBRARY_PATH": str(self.folder / "lib")},
-        )
+    def run_with_descriptors(self, limit: int, *words: Word) -> Result:
+        return self.run_as_ordinary_user("prlimit", f"--nofile={limit}", "bin/mpiexec", *words)
 
     def test_a_blocked_rank_uses_under_2_percent_of_a_core(self) -> None:
         shares = [float(line) for line in self.lines(run(MPIEXEC, "-n", 2, MPI_PROBE, "idle"))]
@@ -38,11 +25,11 @@ class Resources(JobTest):
         self.assertEqual(self.lines(result), ["exchanged"] * 256)
 
     def test_256_ranks_as_an_ordinary_user_with_1024_descriptors(self) -> None:
-        result = self.run_as_ordinary_user(1024, "-n", 256, "./mpi_probe", "alltoall", 3)
+        result = self.run_with_descriptors(1024, "-n", 256, "./mpi_probe", "alltoall", 3)
         self.assertEqual(self.lines(result), ["exchanged"] * 256)
 
     def test_too_few_descriptors(self) -> None:
-        result = self.run_as_ordinary_user(64, "-n", 32, "./mpi_probe")
+        result = self.run_with_descriptors(64, "-n", 32, "./mpi_probe")
         self.assert_fails(result, 1, "32 ranks need 120 open files, but the hard limit is 64")
 
     def run_isolated(self, *command: Word) -> Result:

@@ -1,6 +1,7 @@
 """What the tests that start whole jobs share."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -20,6 +21,9 @@ MPICC = BUILD / "bin/mpicc"
 JOB_PROBE = BUILD / "tests/launcher/job_probe"
 MPI_PROBE = BUILD / "tests/launcher/mpi_probe"
 MPI_PROBE_SOURCE = SOURCE / "tests/launcher/mpi_probe.c"
+
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+AS_ORDINARY_USER = NOBODY if os.geteuid() == 0 else []
 
 TIME_LIMIT = 60
 Word = str | int | Path
@@ -102,6 +106,16 @@ class JobTest(unittest.TestCase):
         running = Running(*command)
         self.addCleanup(running.close)
         return running
+
+    def run_as_ordinary_user(self, *command: Word) -> Result:
+        """Runs beside copies of bin, lib and mpi_probe: that user may not reach the build."""
+        if not (self.folder / "bin").exists():
+            for part in "bin", "lib":
+                shutil.copytree(BUILD / part, self.folder / part, symlinks=True)
+            shutil.copy(MPI_PROBE, self.folder)
+            self.folder.chmod(0o755)
+        env = {"LD_LIBRARY_PATH": str(self.folder / "lib")}
+        return run(*AS_ORDINARY_USER, *command, cwd=self.folder, env=env)
 
     def output(self, result: Result) -> str:
         """What a command that must succeed printed."""

@@ -1,0 +1,7 @@
+# The guest takes seconds to start, so one start serves every test_*.py of this folder.
+add_test(NAME verbs.guest
+  COMMAND ${PROJECT_SOURCE_DIR}/tests/testbeds/rdma-guest
+    env PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support BUILD_FOLDER=${PROJECT_BINARY_DIR}
+    /usr/bin/python3 -B -m unittest --verbose
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(verbs.guest PROPERTIES LABELS verbs TIMEOUT 660 SKIP_RETURN_CODE 77)
