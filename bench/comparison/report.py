@@ -126,7 +126,7 @@ def condition_lines(results: Results) -> list[str]:
     versions = dict.fromkeys(entrant.version for entrant in results.entrants if entrant.version)
     return [
         f"Samples: {', '.join(parts)}, {counts['any']} unprobed, {counts[None]} discarded.",
-        f"Libraries: {'; '.join(versions)}.",
+        f"Libraries: {'; '.join(versions) or 'none gave its version'}.",
     ]
 
 

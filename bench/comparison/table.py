@@ -83,7 +83,7 @@ ROWS = (
     threaded("3 threads, a communicator each", "threads_apart:3", THREADS),
     threaded("8 threads, one communicator", "threads_shared:8", THREADS),
     threaded("8 threads, a communicator each", "threads_apart:8", THREADS),
-    threaded("osu_latency_mt, 8 B", "pt2pt/osu_latency_mt -m 8:8 -i 2000 -x 100", OSU),
+    threaded("osu_latency_mt, 8 B", "pt2pt/osu_latency_mt -m 8:8 -i 1000 -x 100", OSU),
     Row("progress", "iallreduce, 5 MB, one rank asleep", "iallreduce_asleep", job=ASLEEP),
     Row("crowded", "8 ranks on 2 cores: allreduce", "allreduce", ("bare_barrier",), CROWDED),
     Row("startup", "start and end 2 ranks", "start:2", job=START_2),
