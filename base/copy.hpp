@@ -29,6 +29,9 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) n
   }
 }
 
+/// `memcpy` straight to memory, which saves reading the lines that it overwrites.
+void copy_past_cache(std::byte* to, const std::byte* from, std::size_t size) noexcept;
+
 /// Starts to take a line away from the cores that have read it.
 inline void prefetch_for_write(const void* line) noexcept {
 #if defined(__x86_64__)

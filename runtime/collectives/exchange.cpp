@@ -35,7 +35,8 @@ void exchange::combine(int source, side message, const reduction& op, void* out,
     return;
   const bool is_left = message == side::left;
   const bool is_free = !is_sending(result.base);
-  if (op.kernel() != nullptr && is_free) [[likely]] {
+  if (op.kernel() != nullptr && op.element_size() <= combiner::largest_element && is_free)
+      [[likely]] {
     combiner_ = {op.kernel(), op.element_size(), make_buffer(operand, count, op.type()).base,
                  is_left};
     return post_receive(source, result, &combiner_);

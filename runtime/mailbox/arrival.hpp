@@ -21,6 +21,8 @@ struct offer {
   bool wants_answer;
   /// A `remote_memory` follows, from which the receiver may copy.
   bool is_exposed;
+  /// Where in the announcement eager data starts.
+  std::uint8_t data_offset;
 };
 
 /// A message that no receive has matched yet. Its data or its `remote_memory` lies behind it.

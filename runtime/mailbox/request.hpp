@@ -23,6 +23,9 @@ enum class send_mode : std::uint8_t {
 /// Makes a receive reduce the message as it arrives, straight from the channel: the receive's
 /// buffer, which must be one run, gets `operand op message` or `message op operand`.
 struct combiner {
+  /// A message's pieces are multiples of this.
+  static constexpr std::size_t largest_element = 16;
+
   /// From `reduction::kernel()`.
   reduce_kernel kernel;
   std::size_t element_size;

@@ -22,7 +22,7 @@ enum class frame_kind : std::uint8_t {
   /// Header: the envelope. Payload: the data.
   whole,
   /// Header: the envelope. Payload: an `offer`, then a `remote_memory` if it `is_exposed`, or at
-  /// `first_piece_offset` the start of the data if it `is_eager`.
+  /// `data_offset` the start of the data if it `is_eager`.
   announce,
   eager_piece,
   granted_piece,
@@ -55,11 +55,6 @@ template <class T>
   T value;
   std::memcpy(&value, bytes, sizeof value);
   return value;
-}
-
-/// On a line of its own, which copies faster, unless the whole frame fits in less.
-[[nodiscard]] constexpr std::size_t first_piece_offset(const offer& terms) noexcept {
-  return terms.bytes <= 24 ? sizeof terms : 64;
 }
 
 /// What an eager message takes from its sender's credit: the memory that holding it would cost.

@@ -32,6 +32,10 @@ inline void store(request& receive, std::size_t offset, const std::byte* piece,
   }
 }
 
+bool is_plain_copy(const request& receive) noexcept {
+  return receive.data.layout == nullptr && receive.combine == nullptr;
+}
+
 [[noreturn]] void fail_unexpected_frame() {
   fail(errc::peer_failed, "a peer sent a frame that belongs to no message");
 }
@@ -71,7 +75,7 @@ bool link::on_frame(std::uint8_t kind, frame_header header, const std::byte* pay
     receive->label = label;
     return receive_whole(*receive, payload, size);
   }
-  arrival& message = arrival::make(label, *this, {size, 0, true, false, false}, size);
+  arrival& message = arrival::make(label, *this, {size, 0, true, false, false, 0}, size);
   copy_bytes(message.body(), payload, size);
   home_.inbound.hold(message);
   return true;
@@ -130,8 +134,7 @@ void link::on_announce(envelope label, const std::byte* payload, std::size_t siz
   }
   if (terms.is_eager) {
     eager_ = {terms, 0, receive, held};
-    const std::size_t offset = first_piece_offset(terms);
-    on_eager_piece(payload + offset, size - offset);
+    on_eager_piece(payload + terms.data_offset, size - terms.data_offset);
   } else if (receive != nullptr) {
     fetch(*receive, terms, memory);
   }
@@ -207,14 +210,18 @@ void link::on_granted_piece(const std::byte* piece, std::size_t size) {
   if (granted_.empty())
     fail_unexpected_frame();
   request& receive = granted_.front();
-  store(receive, receive.moved, piece, size);
+  if (receive.bytes >= thresholds::uncached && is_plain_copy(receive) &&
+      size <= receive.bytes - receive.moved)
+    copy_past_cache(receive.data.base + receive.moved, piece, size);
+  else
+    store(receive, receive.moved, piece, size);
   receive.moved += size;
   if (receive.moved >= receive.bytes)
     granted_.pop().finish();
 }
 
 bool link::prefers_direct_copy(const request& receive, const remote_memory& source) {
-  if (receive.data.layout != nullptr || receive.combine != nullptr)
+  if (!is_plain_copy(receive))
     return false;
   // Two copies through the channel, on two cores at once, beat the kernel's one, which pins every
   // page first. But they need both ranks running, and large pieces.

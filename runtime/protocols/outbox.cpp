@@ -7,7 +7,21 @@
 
 namespace missive {
 
+namespace {
+
 using phase = request::phase;
+
+constexpr std::size_t line_bytes = 64;
+
+/// How far into a cache line a piece starts, in steps that split no element of a reduction.
+/// Copies are faster if that is the same in the channel, and receivers' buffers tend to lie as
+/// senders' do. So a message's first piece ends at a line's end, and the others start aligned.
+std::size_t skew(const buffer& data, std::size_t offset) noexcept {
+  const auto address = reinterpret_cast<std::uintptr_t>(data.base) + offset;
+  return data.layout == nullptr ? address % line_bytes & ~(combiner::largest_element - 1) : 0;
+}
+
+} // namespace
 
 outbox::outbox(link_home& home, channel& wire) noexcept
     : wire_(wire), credit_(home.credit),
@@ -138,9 +152,13 @@ bool outbox::write_announcement(request& send) {
   terms.wants_answer = !terms.is_eager || send.mode == send_mode::synchronous;
   terms.is_exposed =
       !terms.is_eager && send.data.layout == nullptr && bytes >= thresholds::direct_copy;
+  // The data gets lines of its own, unless the whole frame fits in one.
+  const bool is_short = sizeof terms + bytes <= 40 || wire_.max_payload < 2 * line_bytes;
+  terms.data_offset =
+      static_cast<std::uint8_t>(is_short ? sizeof terms : line_bytes + skew(send.data, 0));
 
   const std::size_t size = terms.is_eager
-                               ? std::min(first_piece_offset(terms) + bytes, piece_size(send.data))
+                               ? std::min(terms.data_offset + bytes, piece_size(send.data))
                                : sizeof terms + (terms.is_exposed ? sizeof(remote_memory) : 0);
   std::byte* const payload = wire_.reserve(size);
   if (payload == nullptr)
@@ -153,8 +171,8 @@ bool outbox::write_announcement(request& send) {
     std::memcpy(payload + sizeof terms, &memory, sizeof memory);
   }
   if (terms.is_eager) {
-    send.moved = size - first_piece_offset(terms);
-    write_data(send.data, 0, payload + first_piece_offset(terms), send.moved);
+    send.moved = size - terms.data_offset;
+    write_data(send.data, 0, payload + terms.data_offset, send.moved);
   }
   commit(frame_kind::announce, size, to_header(send.label));
 
@@ -173,7 +191,8 @@ std::size_t outbox::piece_size(const buffer& data) const noexcept {
 bool outbox::write_pieces(request& send, frame_kind kind) noexcept {
   const std::size_t piece = piece_size(send.data);
   while (send.moved < send.data.bytes) {
-    const std::size_t size = std::min(piece, send.data.bytes - send.moved);
+    const std::size_t size =
+        std::min(piece - skew(send.data, send.moved), send.data.bytes - send.moved);
     std::byte* const payload = wire_.reserve(size);
     if (payload == nullptr)
       return false;

@@ -22,10 +22,13 @@ inline constexpr std::size_t shared_copy = 64 << 10;
 /// leaves its buffers alone, since it moves their lines into the other rank's cache.
 inline constexpr std::size_t mapped_copy = 256 << 10;
 
+/// From here a message would only push itself out of the caches, so it is stored past them.
+inline constexpr std::size_t uncached = 8 << 20;
+
 /// A channel that takes pieces of this size streams faster than the kernel copies.
 inline constexpr std::size_t roomy_channel = 32 << 10;
 
-/// The size of a message's pieces: a multiple of 64, so that no element is split. Packing is slower
+/// The size of a message's pieces: a multiple of 64. Packing is slower
 /// than copying, so its pipeline gains from starting sooner.
 [[nodiscard]] constexpr std::size_t piece(std::size_t bytes, bool needs_packing) noexcept {
   return std::clamp<std::size_t>(round_up(bytes / 16, 4096), needs_packing ? 8 << 10 : 16 << 10,

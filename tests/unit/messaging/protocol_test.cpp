@@ -127,7 +127,7 @@ TEST_CASE("large messages arrive from and into every kind of memory") {
   options.tuning.spin_microseconds = 0;
   std::atomic<int> damaged = 0;
   local_job(options).run([&](communicator& world) {
-    for (const std::size_t bytes : {17'001, 140'003, 300'007, 4'300'001})
+    for (const std::size_t bytes : {17'001, 140'003, 300'007, 8'400'001})
       for (int shared_ranks = 0; shared_ranks < 4; ++shared_ranks)
         damaged += !echo(world, bytes, (shared_ranks >> world.rank() & 1) != 0);
   });
