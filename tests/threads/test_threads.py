@@ -12,6 +12,7 @@ COMMAND = ("env", "-u", "LD_AUDIT", PROGRAM)
 FIRST_SEED = int(os.environ.get("SEED", "1"))
 
 STRICT = {"TSAN_OPTIONS": "halt_on_error=1 atexit_sleep_ms=0"}
+DEFAULTS: dict[str, str] = {}
 SLEEPY = {"MISSIVE_SPIN_MICROSECONDS": "0"}
 CRAMPED = {"MISSIVE_CHANNEL_BYTES": "4096", "MISSIVE_UNMATCHED_LIMIT": "50000"}
 UNAIDED = {"MISSIVE_BACKGROUND_PROGRESS": "0"}
@@ -32,13 +33,19 @@ class Threads(JobTest):
             self.assertEqual(verdict, "passed")
 
     def test_stress(self) -> None:
-        jobs = [(1, SLEEPY), (2, {}), (2, SLEEPY), (2, SLEEPY | CRAMPED), (3, SLEEPY | UNAIDED)]
+        jobs = [
+            (1, SLEEPY),
+            (2, DEFAULTS),
+            (2, SLEEPY),
+            (2, SLEEPY | CRAMPED),
+            (3, SLEEPY | UNAIDED),
+        ]
         for seed, (ranks, settings) in enumerate(jobs, FIRST_SEED):
             self.check(ranks, "stress", "multiple", seed, settings)
 
     def test_progress(self) -> None:
-        self.check(2, "progress", "single", 1, {})
-        self.check(2, "progress", "multiple", 1, {})
+        self.check(2, "progress", "single", 1, DEFAULTS)
+        self.check(2, "progress", "multiple", 1, DEFAULTS)
         self.check(2, "progress", "single", 2, SLEEPY | CRAMPED | {"MISSIVE_KERNEL_COPY": "0"})
 
 
