@@ -24,6 +24,12 @@ constexpr std::array table{
             "How long a waiting thread polls before it sleeps."},
     setting{"MISSIVE_BACKGROUND_PROGRESS", &settings::background_progress, 0, 1,
             "Whether a helper thread moves messages while the program computes."},
+    setting{"MISSIVE_RDMA_THRESHOLD", &settings::rdma_threshold, 0, 65536 * mebibyte,
+            "Smallest message, in bytes, that an RDMA device reads from the sender's own buffer."},
+    setting{"MISSIVE_PINNED_LIMIT", &settings::pinned_limit, 0, 1'048'576 * mebibyte,
+            "Bytes that a rank may pin for an RDMA device, if less than `ulimit -l`; 0 for that."},
+    setting{"MISSIVE_VERBS_GID_INDEX", &settings::verbs_gid_index, -1, 255,
+            "The entry of an RDMA port's GID table to send from; -1 chooses the best."},
 };
 
 std::int64_t parse(const setting& entry, std::string_view text) {

@@ -14,6 +14,9 @@ struct settings {
   std::int64_t kernel_copy = 1;
   std::int64_t spin_microseconds = 1000;
   std::int64_t background_progress = 1;
+  std::int64_t rdma_threshold = 128 * 1024;
+  std::int64_t pinned_limit = 0;
+  std::int64_t verbs_gid_index = -1;
 };
 
 struct setting {
