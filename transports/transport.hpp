@@ -35,6 +35,9 @@ public:
   /// there itself, and then passes that place to `on_frame` as the payload.
   [[nodiscard]] virtual std::span<std::byte> landing(std::uint8_t /*kind*/) { return {}; }
 
+  /// The oldest copy that `channel::start_get` began has ended. It may send.
+  virtual void on_got(bool /*failed*/) {}
+
 protected:
   ~frame_sink() = default;
 };
@@ -43,11 +46,12 @@ protected:
 struct remote_memory {
   /// Within `block` if there is one, else in the process's address space.
   std::uint64_t address;
+  /// A block of the shared heap, or a network device's key and the bytes that it opens.
   block_name block;
 };
 
 /// How a channel reaches a peer's buffer.
-enum class reach : std::uint8_t { none, through_kernel, mapped, own_memory };
+enum class reach : std::uint8_t { none, through_kernel, mapped, own_memory, by_device };
 
 /// A reliable, ordered, two-way connection between the same shard of two ranks.
 class channel {
@@ -86,6 +90,16 @@ public:
   virtual bool put(const std::byte*, const remote_memory&, std::size_t, std::size_t) {
     return false;
   }
+
+  /// `expose` for a message's data, which a device may keep pinned until `withdraw(name)`.
+  [[nodiscard]] virtual remote_memory pin(std::uint32_t /*name*/, const std::byte* data,
+                                          std::size_t bytes) {
+    return expose(data, bytes);
+  }
+  /// Does nothing if nothing is pinned as `name`.
+  virtual void withdraw(std::uint32_t /*name*/) noexcept {}
+  /// Takes the place of `get` for `reach::by_device`. A later poll calls `frame_sink::on_got`.
+  virtual void start_get(std::byte*, const remote_memory&, std::size_t /*bytes*/) {}
 
   /// Words that both ends can update atomically, one for each direction; null if there are none.
   std::atomic<std::uint64_t>* outgoing_word = nullptr;

@@ -11,7 +11,7 @@
 //   medium    announce, then eager_piece until all is there
 //   streamed  announce; once matched the receiver sends grant, and granted_piece follows
 //   direct    announce; once matched the receiver copies, perhaps sends invite so that the sender
-//             copies part and answers helped, and sends finish
+//             copies part and answers helped, and sends finish; a network device may copy instead
 //
 // A synchronous medium message is answered with finish too. Pieces need no name: eager ones belong
 // to the last announcement, and granted ones come in the order of the grants.

@@ -193,10 +193,16 @@ void link::fetch(request& receive, const offer& terms, const std::byte* memory) 
   if (receive.bytes == 0) {
     out_.post(frame_kind::finish, {terms.token, 0});
     receive.finish();
-  } else if (terms.is_exposed && prefers_direct_copy(receive, read_as<remote_memory>(memory))) {
-    copy_directly(receive, read_as<remote_memory>(memory));
-  } else {
-    grant(receive);
+    return;
+  }
+  switch (terms.is_exposed ? choose_reach(receive, read_as<remote_memory>(memory)) : reach::none) {
+  case reach::none:
+    return grant(receive);
+  case reach::by_device:
+    awaiting_device_.push(receive);
+    return wire_.start_get(receive.data.base, read_as<remote_memory>(memory), receive.bytes);
+  default:
+    return copy_directly(receive, read_as<remote_memory>(memory));
   }
 }
 
@@ -220,22 +226,25 @@ void link::on_granted_piece(const std::byte* piece, std::size_t size) {
     granted_.pop().finish();
 }
 
-bool link::prefers_direct_copy(const request& receive, const remote_memory& source) {
+/// How to copy directly, or `none` if the channel is better.
+reach link::choose_reach(const request& receive, const remote_memory& source) {
   if (!is_plain_copy(receive))
-    return false;
+    return reach::none;
   // Two copies through the channel, on two cores at once, beat the kernel's one, which pins every
   // page first. But they need both ranks running, and large pieces.
   const bool channel_suits = !home_.crowded && wire_.max_payload >= thresholds::roomy_channel;
-  switch (wire_.reaches(source)) {
-  case reach::none:
-    return false;
-  case reach::through_kernel:
-    return !channel_suits;
-  case reach::mapped:
-    return !channel_suits || receive.bytes >= thresholds::mapped_copy;
-  default:
-    return true;
-  }
+  const reach way = wire_.reaches(source);
+  const bool is_slow = way == reach::through_kernel ||
+                       (way == reach::mapped && receive.bytes < thresholds::mapped_copy);
+  return channel_suits && is_slow ? reach::none : way;
+}
+
+void link::on_got(bool failed) {
+  request& receive = awaiting_device_.pop();
+  if (failed)
+    return grant(receive);
+  out_.post(frame_kind::finish, {receive.token, 0});
+  receive.finish();
 }
 
 void link::copy_directly(request& receive, const remote_memory& source) {

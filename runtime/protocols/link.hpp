@@ -19,6 +19,7 @@ public:
 
   bool on_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
                 std::size_t size) override;
+  void on_got(bool failed) override;
 
   /// Gives `receive` a message of this peer that the mailbox had held.
   void receive_held(request& receive, arrival::owner message);
@@ -34,7 +35,7 @@ private:
 
   [[nodiscard]] bool is_receiving() const noexcept {
     return home_.inbound.has_receives() || eager_.receive != nullptr || !granted_.empty() ||
-           !awaiting_help_.empty();
+           !awaiting_help_.empty() || !awaiting_device_.empty();
   }
 
   bool on_other_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
@@ -51,7 +52,7 @@ private:
   void finish_eager(request& receive, const offer& terms);
   void repay(std::size_t bytes);
   void fetch(request& receive, const offer& terms, const std::byte* memory);
-  [[nodiscard]] bool prefers_direct_copy(const request& receive, const remote_memory& source);
+  [[nodiscard]] reach choose_reach(const request& receive, const remote_memory& source);
   void copy_directly(request& receive, const remote_memory& source);
   void invite(const request& receive, std::uint32_t ticket);
   void grant(request& receive);
@@ -64,6 +65,7 @@ private:
   eager_stream eager_;
   intrusive_queue<request> granted_;
   intrusive_queue<request> awaiting_help_;
+  intrusive_queue<request> awaiting_device_;
   std::uint32_t tickets_ = 0;
 };
 

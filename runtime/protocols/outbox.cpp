@@ -167,7 +167,7 @@ bool outbox::write_announcement(request& send) {
     terms.token = send.token = awaiting_answer_.add(send);
   std::memcpy(payload, &terms, sizeof terms);
   if (terms.is_exposed) {
-    const remote_memory memory = wire_.expose(send.data.base, bytes);
+    const remote_memory memory = wire_.pin(send.token, send.data.base, bytes);
     std::memcpy(payload + sizeof terms, &memory, sizeof memory);
   }
   if (terms.is_eager) {
@@ -203,8 +203,13 @@ bool outbox::write_pieces(request& send, frame_kind kind) noexcept {
   return true;
 }
 
+request& outbox::take_answered(std::uint32_t token) {
+  wire_.withdraw(token);
+  return awaiting_answer_.take(token);
+}
+
 void outbox::on_grant(std::uint32_t token, std::size_t bytes) {
-  request& send = awaiting_answer_.take(token);
+  request& send = take_answered(token);
   send.stage = phase::committed;
   send.data.bytes = std::min(bytes, send.data.bytes);
   granted_.push(send);
@@ -231,11 +236,11 @@ void outbox::on_invite(std::uint32_t token, std::uint32_t ticket, std::size_t by
 void outbox::on_finish(std::uint32_t token) {
   // The receiver says this when its own part is done. If ours failed, a grant follows.
   if (!awaiting_answer_.at(token).direct_copy_failed)
-    awaiting_answer_.take(token).finish();
+    take_answered(token).finish();
 }
 
 void outbox::on_retracted(std::uint32_t token) {
-  request& send = awaiting_answer_.take(token);
+  request& send = take_answered(token);
   send.cancelled = true;
   send.finish();
 }

@@ -78,6 +78,7 @@ private:
   [[nodiscard]] bool write_pieces(request& send, frame_kind kind) noexcept;
   void commit(frame_kind kind, std::size_t size, frame_header header) noexcept;
   void settle(request& send);
+  request& take_answered(std::uint32_t token);
 
   channel& wire_;
   std::size_t credit_;
