@@ -36,8 +36,7 @@ public:
 
   void check(int partition) const {
     if (partition < 0 || partition >= partitions_) [[unlikely]]
-      refuse(MPI_ERR_ARG,
-             format("there is no partition {}: the request has {}", partition, partitions_));
+      refuse_partition(partition);
   }
 
   [[noreturn]] void refuse(int error_class, const std::string& why) const {
@@ -48,6 +47,11 @@ public:
   std::optional<Transfer> transfer;
 
 private:
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse_partition(int partition) const {
+    refuse(MPI_ERR_ARG,
+           format("there is no partition {}: the request has {}", partition, partitions_));
+  }
+
   std::int64_t partitions_;
   MPI_Comm comm_;
   request with_nobody_;
@@ -56,15 +60,20 @@ private:
 using sender = partitioned<partitioned_send>;
 using receiver = partitioned<partitioned_receive>;
 
+[[noreturn, gnu::cold, gnu::noinline]] void reject_other(MPI_Request handle, const char* maker) {
+  const request_object* const object = request_table::find(handle);
+  if (object == nullptr && handle != abi::completed_request)
+    reject_request(handle, no_index);
+  throw failure(MPI_ERR_REQUEST, format("request is not from {}", maker),
+                object != nullptr ? find_scope<comm_object>(object->comm) : nullptr);
+}
+
 template <class Operation>
 Operation& to_partitioned(MPI_Request handle, const char* maker) {
   const request_object* const object = request_table::find(handle);
-  if (object == nullptr && handle != abi::completed_request) [[unlikely]]
-    reject_request(handle, no_index);
   operation* const extra = object != nullptr && object->is_extended() ? object->extra : nullptr;
   if (extra == nullptr || typeid(*extra) != typeid(Operation)) [[unlikely]]
-    throw failure(MPI_ERR_REQUEST, format("request is not from {}", maker),
-                  object != nullptr ? find_scope<comm_object>(object->comm) : nullptr);
+    reject_other(handle, maker);
   return static_cast<Operation&>(*extra);
 }
 
@@ -93,8 +102,8 @@ MPI_Request precv_init(const collectives::array& partition, std::int64_t partiti
                       std::make_unique<receiver>(partition, partitions, source, tag, comm));
 }
 
-void pready(int partition, MPI_Request handle) {
-  pready_range(partition, partition, handle);
+[[gnu::flatten]] void pready(int partition, MPI_Request handle) {
+  pready_list({&partition, 1}, handle);
 }
 
 void pready_range(int lowest, int highest, MPI_Request handle) {

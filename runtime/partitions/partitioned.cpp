@@ -4,6 +4,7 @@
 #include "runtime/progress/shard.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace missive {
 namespace {
@@ -12,10 +13,11 @@ namespace {
 constexpr std::size_t worthwhile_slice = 8192;
 constexpr std::size_t few_slices = 64;
 
-std::size_t partitions_a_slice(std::size_t partitions, std::size_t partition_bytes) {
+/// The logarithm of the partitions in a slice, which spares `mark_ready` a division.
+int slice_shift(std::size_t partitions, std::size_t partition_bytes) {
   const std::size_t worthwhile =
       divide_up(worthwhile_slice, std::max<std::size_t>(partition_bytes, 1));
-  return std::clamp<std::size_t>(divide_up(partitions, few_slices), 1, worthwhile);
+  return std::countr_zero(std::bit_ceil(std::min(divide_up(partitions, few_slices), worthwhile)));
 }
 
 enum class end : std::uint8_t { sending, receiving };
@@ -96,9 +98,9 @@ partitioned_send::partitioned_send(communicator& team, int destination, int tag,
                            next_pair(team, end::sending, team.rank(), destination, tag), partition,
                            partitions),
       peer_(team.members()->peer(destination)),
-      partitions_a_slice_(partitions_a_slice(partitions, partition_bytes_)), marks_(partitions),
-      unready_(divide_up(partitions, partitions_a_slice_)) {
-  slicing_ = {bytes_, unready_.size(), partitions_a_slice_ * partition_bytes_};
+      slice_shift_(slice_shift(partitions, partition_bytes_)), marks_(partitions),
+      unready_(divide_up(partitions, partitions_a_slice())) {
+  slicing_ = {bytes_, unready_.size(), partitions_a_slice() * partition_bytes_};
   make_transfers(slicing_.slices + 1);
 }
 
@@ -118,8 +120,8 @@ void partitioned_send::start() {
   round_ = !round_;
   std::size_t left = marks_.size();
   for (countdown& slice : unready_) {
-    slice.left.store(std::min(left, partitions_a_slice_), std::memory_order_relaxed);
-    left -= std::min(left, partitions_a_slice_);
+    slice.left.store(std::min(left, partitions_a_slice()), std::memory_order_relaxed);
+    left -= std::min(left, partitions_a_slice());
   }
   unsent_slices_.left.store(unready_.size(), std::memory_order_relaxed);
 }
@@ -133,15 +135,15 @@ void partitioned_send::mark_ready(std::size_t first, std::size_t end) {
     marks_[partition].store(round_, std::memory_order_relaxed);
   // After the last countdown, another thread may finish the round and destroy this object.
   while (first < end) {
-    const std::size_t slice = first / partitions_a_slice_;
-    const std::size_t marked = std::min(end, (slice + 1) * partitions_a_slice_) - first;
+    const std::size_t slice = first >> slice_shift_;
+    const std::size_t marked = std::min(end, (slice + 1) << slice_shift_) - first;
     first += marked;
     if (unready_[slice].left.fetch_sub(marked, std::memory_order_acq_rel) == marked)
       send_slice(slice);
   }
 }
 
-void partitioned_send::send_slice(std::size_t slice) {
+[[gnu::noinline]] void partitioned_send::send_slice(std::size_t slice) {
   const std::size_t offset = slice * slicing_.slice_bytes;
   send(transfers_[slice], static_cast<int>(slice),
        part(offset, std::min<std::size_t>(slicing_.slice_bytes, bytes_ - offset)));

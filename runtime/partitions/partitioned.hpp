@@ -82,11 +82,14 @@ private:
     std::atomic<std::size_t> left;
   };
 
+  [[nodiscard]] std::size_t partitions_a_slice() const noexcept {
+    return std::size_t{1} << slice_shift_;
+  }
   void send(request& promise, int tag, const buffer& data);
   void send_slice(std::size_t slice);
 
   peer_id peer_;
-  std::size_t partitions_a_slice_;
+  int slice_shift_;
   bool has_sent_slicing_ = false;
   /// Flips in each round, and a partition's mark with it when it is ready.
   bool round_ = false;
