@@ -82,7 +82,7 @@ bool rank_actor::progress(shard_set shards) {
 
 void rank_actor::wait(shard_set shards, const condition& goal) {
   backoff pace(options_.crowded, std::chrono::microseconds(options_.tuning.spin_microseconds));
-  for (;;) {
+  for (std::uint8_t busy_polls = 0;;) {
     bool happened = poll(shards);
     if (goal.holds())
       return;
@@ -92,6 +92,8 @@ void rank_actor::wait(shard_set shards, const condition& goal) {
         happened = poll(unarmed(own_shards() & ~shards));
       else if (advice == backoff::advice::sleep)
         happened = sleep(shards, goal);
+    } else if (++busy_polls == 0) {
+      poll(unarmed(own_shards() & ~shards));
     }
     if (happened)
       pace.reset();

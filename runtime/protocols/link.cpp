@@ -263,6 +263,8 @@ void link::copy_directly(request& receive, const remote_memory& source) {
   }
   if (!receive.direct_copy_failed)
     out_.post(frame_kind::finish, {receive.token, 0});
+  else
+    home_.bell.nudge(home_.index); // The grant may be due while the program computes.
   if (sender_took_part)
     awaiting_help_.push(receive);
   else if (receive.direct_copy_failed)
