@@ -11,7 +11,7 @@ namespace missive {
 namespace {
 
 // Smaller buffers travel through the channel anyway, and aren't worth pages of their own.
-constexpr std::size_t smallest_shared_buffer = 16 << 10;
+constexpr std::size_t smallest_shared_buffer = 128 << 10;
 constexpr std::size_t smallest_page = 4096;
 
 constinit std::mutex users_mutex;
@@ -58,7 +58,8 @@ void instance::release() {
 
 void* instance::allocate_buffer(std::size_t bytes, std::size_t alignment) {
   if (bytes >= smallest_shared_buffer && alignment <= smallest_page)
-    return actor_->heap()->allocate_buffer(bytes);
+    if (void* const shared = actor_->heap()->allocate_buffer(bytes))
+      return shared;
   void* address = nullptr;
   if (::posix_memalign(&address, std::max(alignment, sizeof(void*)), bytes) != 0)
     fail(errc::out_of_memory, "cannot allocate {} bytes", bytes);

@@ -41,6 +41,7 @@ public:
   [[nodiscard]] virtual mapping attach(block_name name) = 0;
 
   /// Memory for the program's own buffers, which peers then copy without the kernel's help.
+  /// Null if there is no more of it.
   [[nodiscard]] virtual void* allocate_buffer(std::size_t bytes) = 0;
   /// Returns false if `address` didn't come from `allocate_buffer`.
   virtual bool free_buffer(void* address) noexcept = 0;

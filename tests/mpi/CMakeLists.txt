@@ -21,7 +21,7 @@ endforeach()
 
 add_executable(test_mpi_limits limits.cpp)
 target_link_libraries(test_mpi_limits PRIVATE missive_mpi_test_main)
-foreach(case IN ITEMS huge_message blocking_flood nonblocking_flood last_message_first)
+foreach(case IN ITEMS huge_message blocking_flood nonblocking_flood many_allocations last_message_first)
   add_mpi_test(${case} ${mpiexec} -n 2 $<TARGET_FILE:test_mpi_limits> ${case})
 endforeach()
 # Small channels make the ranks choose the kernel's copy, which takes at most 2 GiB a call.

@@ -1,5 +1,5 @@
-// Huge messages and floods, between two ranks. Each case runs in a job of its own, because the
-// peak of a process's memory can't be reset.
+// Huge messages, floods and the like, between two ranks. Each case runs in a job of its own,
+// because the peak of a process's memory can't be reset.
 
 #include "tests/mpi/support.hpp"
 
@@ -93,6 +93,17 @@ TEST_CASE("nonblocking_flood") {
     // The sender's memory is that of the million requests that it asked for.
     check_peak_memory();
   }
+}
+
+TEST_CASE("many_allocations") {
+  // More than a process may have mappings.
+  std::vector<void*> buffers(70'000);
+  for (void*& memory : buffers)
+    MPI_Alloc_mem(140'000, MPI_INFO_NULL, static_cast<void*>(&memory));
+  std::ranges::sort(buffers);
+  CHECK(std::ranges::adjacent_find(buffers) == buffers.end());
+  for (void* memory : buffers)
+    MPI_Free_mem(memory);
 }
 
 TEST_CASE("last_message_first") {

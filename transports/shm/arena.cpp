@@ -3,13 +3,10 @@
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
 
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/sysinfo.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <mutex>
 
 namespace missive::shm {
 namespace {
@@ -74,43 +71,6 @@ void arena::grow_to(std::uint64_t bytes) {
   // The seal refuses the call if another rank has grown the file further already.
   if (::ftruncate(file_.get(), static_cast<off_t>(bytes)) != 0 && errno != EPERM)
     fail_with_errno("grow the job's shared memory");
-}
-
-void* arena::allocate_buffer(std::size_t bytes) {
-  // A sparse file accepts any size, so refuse what the kernel would refuse `malloc`.
-  struct sysinfo host{};
-  ::sysinfo(&host);
-  if (bytes / host.mem_unit > host.totalram + host.totalswap)
-    fail(errc::out_of_memory, "cannot allocate {} bytes: the host has less memory", bytes);
-  mapping block = allocate(bytes);
-  std::byte* const data = block.data();
-  ::madvise(data, block.name().bytes, MADV_DODUMP);
-  const std::unique_lock lock(buffers_mutex_);
-  buffers_.emplace(data, std::move(block));
-  has_buffers_.store(true, std::memory_order_relaxed);
-  return data;
-}
-
-bool arena::free_buffer(void* address) noexcept {
-  const std::unique_lock lock(buffers_mutex_);
-  const auto found = buffers_.find(static_cast<std::byte*>(address));
-  if (found == buffers_.end())
-    return false;
-  found->second.discard();
-  buffers_.erase(found);
-  has_buffers_.store(!buffers_.empty(), std::memory_order_relaxed);
-  return true;
-}
-
-std::optional<arena::location> arena::locate(const std::byte* data, std::size_t bytes) const {
-  if (!has_buffers_.load(std::memory_order_relaxed))
-    return std::nullopt;
-  const std::shared_lock lock(buffers_mutex_);
-  const auto found = buffers_.lower_bound(data);
-  if (found == buffers_.end())
-    return std::nullopt;
-  const location place{found->second.name(), static_cast<std::size_t>(data - found->first)};
-  return place.offset + bytes <= place.block.bytes ? std::optional(place) : std::nullopt;
 }
 
 } // namespace missive::shm

@@ -3,14 +3,12 @@
 #include "base/unique_fd.hpp"
 #include "transports/doorbell.hpp"
 #include "transports/shared_heap.hpp"
+#include "transports/shm/buffer_pool.hpp"
 
 #include <sys/types.h>
 
 #include <atomic>
 #include <cstdint>
-#include <map>
-#include <optional>
-#include <shared_mutex>
 #include <span>
 
 namespace missive::shm {
@@ -47,17 +45,14 @@ public:
   /// Sets aside a block without mapping it.
   [[nodiscard]] block_name reserve(std::size_t bytes);
 
-  struct location {
-    block_name block;
-    std::size_t offset;
-  };
-  /// Finds the block from `allocate_buffer` that holds all of the given bytes.
-  [[nodiscard]] std::optional<location> locate(const std::byte* data, std::size_t bytes) const;
+  [[nodiscard]] const buffer_pool& buffers() const noexcept { return buffers_; }
 
   [[nodiscard]] mapping allocate(std::size_t bytes) override { return attach(reserve(bytes)); }
   [[nodiscard]] mapping attach(block_name name) override { return {file_.get(), name}; }
-  [[nodiscard]] void* allocate_buffer(std::size_t bytes) override;
-  bool free_buffer(void* address) noexcept override;
+  [[nodiscard]] void* allocate_buffer(std::size_t bytes) override {
+    return buffers_.allocate(bytes);
+  }
+  bool free_buffer(void* address) noexcept override { return buffers_.free(address); }
   [[nodiscard]] bool is_shared_with(peer_id peer) const noexcept override { return peer < ranks_; }
   void ring(peer_id peer, unsigned shard) noexcept override { slot(peer).bell.ring(shard); }
 
@@ -70,11 +65,7 @@ private:
   std::size_t callers_offset_;
   std::size_t pairs_offset_;
   mapping directory_;
-
-  mutable std::shared_mutex buffers_mutex_;
-  // Descending, so that `lower_bound` finds the buffer that starts at or before an address.
-  std::map<const std::byte*, mapping, std::greater<>> buffers_;
-  std::atomic<bool> has_buffers_{false};
+  buffer_pool buffers_{*this};
 };
 
 } // namespace missive::shm

@@ -239,9 +239,9 @@ bool shm_channel::ask_for_room() noexcept {
 }
 
 remote_memory shm_channel::expose(const std::byte* data, std::size_t bytes) {
-  if (const auto place = home_.shared.locate(data, bytes))
-    return {place->offset, place->block};
-  return {reinterpret_cast<std::uint64_t>(data), {}};
+  return home_.shared.buffers()
+      .locate(data, bytes)
+      .value_or(remote_memory{reinterpret_cast<std::uint64_t>(data), {}});
 }
 
 } // namespace missive::shm

@@ -99,7 +99,7 @@ TEST_CASE("thousands of pending receives each get their own message") {
 bool echo(communicator& world, std::size_t bytes, bool shared) {
   shared_heap& heap = *world.actor().heap();
   std::vector<std::uint8_t> ordinary(bytes);
-  // Not at the block's start, and at a new block each time.
+  // Not at the block's start.
   auto* const block = static_cast<std::uint8_t*>(heap.allocate_buffer(bytes + 3));
   const std::span memory = shared ? std::span(block + 3, bytes) : std::span(ordinary);
   const auto expected = [&](std::size_t index, int turn) { return (index + turn) % 251; };
