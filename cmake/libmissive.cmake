@@ -2,6 +2,10 @@
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(pmix REQUIRED pmix)
+# Static, so that a job needs it on no host.
+find_library(sodium_archive libsodium.a REQUIRED)
 
 # The programs in tools/ take base/ without the rest.
 file(GLOB base_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/base/*.cpp)
@@ -13,8 +17,11 @@ target_compile_definitions(missive_base PUBLIC MISSIVE_VERSION="${PROJECT_VERSIO
 
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/transports/*.cpp ${PROJECT_SOURCE_DIR}/runtime/*.cpp)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/runtime/startup/pmi/pmix_client.cpp PROPERTIES
+  COMPILE_OPTIONS "-isystem$<JOIN:${pmix_INCLUDE_DIRS},;-isystem>")
 add_library(missive SHARED ${runtime_sources})
 target_link_libraries(missive PUBLIC missive_base Threads::Threads)
+target_link_libraries(missive PRIVATE ${sodium_archive})
 target_link_options(missive PRIVATE
   LINKER:-Bsymbolic-functions LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/libmissive.map)
 set_target_properties(missive PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})

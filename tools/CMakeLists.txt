@@ -14,15 +14,20 @@ target_link_options(missive_audit PRIVATE -nostdlib -fno-sanitize=all LINKER:-z,
 # server as source, link the C++ runtime statically, and open hwloc only when they need it.
 file(GLOB common_sources CONFIGURE_DEPENDS common/*.cpp ${PROJECT_SOURCE_DIR}/runtime/startup/*.cpp)
 add_library(missive_tools STATIC ${common_sources})
-target_link_libraries(missive_tools PUBLIC missive_base Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(missive_tools PUBLIC missive_base Threads::Threads ${CMAKE_DL_LIBS} ${sodium_archive})
 target_link_options(missive_tools PUBLIC LINKER:--as-needed LINKER:--gc-sections
   $<$<NOT:$<BOOL:${MISSIVE_SANITIZE}>>:-static-libstdc++ -static-libgcc>)
 add_dependencies(missive_tools missive_audit)
 
-file(GLOB mpiexec_sources CONFIGURE_DEPENDS mpiexec/*.cpp)
-add_executable(mpiexec ${mpiexec_sources})
-target_include_directories(mpiexec SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})
-target_link_libraries(mpiexec PRIVATE missive_tools)
+file(GLOB_RECURSE mpiexec_sources CONFIGURE_DEPENDS mpiexec/*.cpp)
+list(FILTER mpiexec_sources EXCLUDE REGEX "/main.cpp$")
+add_library(mpiexec_parts STATIC ${mpiexec_sources})
+target_include_directories(mpiexec_parts SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})
+target_link_libraries(mpiexec_parts PUBLIC missive_tools)
+# None of this is hot, and it compiles in half the time.
+target_compile_options(mpiexec_parts PRIVATE $<$<CONFIG:Release>:-O1>)
+add_executable(mpiexec mpiexec/main.cpp)
+target_link_libraries(mpiexec PRIVATE mpiexec_parts)
 
 add_executable(missive_command missive/main.cpp)
 target_link_libraries(missive_command PRIVATE missive_tools)

@@ -14,6 +14,7 @@ struct foreign_sign {
   /// Whether the variable holds the job's size; otherwise it only shows that there is a job.
   bool is_size;
   std::string_view launcher;
+  std::string_view remedy = "Missive's mpiexec";
 };
 
 // The first that is set decides. Slurm sets SLURM_NTASKS for a whole allocation, in which a plain
@@ -21,9 +22,11 @@ struct foreign_sign {
 constexpr std::array foreign_signs{
     foreign_sign{"OMPI_COMM_WORLD_SIZE", true, "Open MPI's mpirun"},
     foreign_sign{"PMI_SIZE", true, "a launcher that gave it no PMI_FD"},
-    foreign_sign{"PMI_PORT", false, "a launcher that offers PMI only over TCP"},
-    foreign_sign{"SLURM_STEP_NUM_TASKS", true, "Slurm's srun"},
-    foreign_sign{"PMIX_RANK", false, "a PMIx launcher"},
+    foreign_sign{"PMI_PORT", false, "a launcher that gave it no PMI_ID"},
+    foreign_sign{"MV2_COMM_WORLD_SIZE", true, "MVAPICH's mpirun_rsh"},
+    foreign_sign{"PMIX_RANK", false, "a launcher that gave it no PMIX_NAMESPACE"},
+    foreign_sign{"SLURM_STEP_NUM_TASKS", true, "Slurm's srun without PMI",
+                 "`srun --mpi=pmi2`, `srun --mpi=pmix` or Missive's mpiexec"},
 };
 
 } // namespace
@@ -51,13 +54,23 @@ void refuse_foreign_job() {
       return;
     fail(errc::system,
          "this process was started by {} ({}={}), whose job Missive cannot join. Start it with "
-         "Missive's mpiexec, or unset {} to run it as a job of one.",
-         sign.launcher, sign.variable, value, sign.variable);
+         "{}, or unset {} to run it as a job of one.",
+         sign.launcher, sign.variable, value, sign.remedy, sign.variable);
   }
 }
 
+bool is_slurms_pmi() noexcept {
+  return !environment_text("PMI_JOBID").empty() && environment_text("MPI_LOCALRANKID").empty();
+}
+
+bool is_alone_under_pmix() noexcept {
+  const bool is_slurm = environment_text("PMIX_NAMESPACE").starts_with("slurm.");
+  return environment_text(is_slurm ? "SLURM_STEP_NUM_TASKS" : "OMPI_COMM_WORLD_SIZE") == "1";
+}
+
 bool describes_foreign_job(std::string_view name) noexcept {
-  return name == "PMI_FD" || name == "PMI_RANK" ||
+  return name == "PMI_FD" || name == "PMI_RANK" || name == "PMI_ID" || name == "PMI_JOBID" ||
+         name == "PMIX_NAMESPACE" ||
          std::ranges::any_of(foreign_signs,
                              [&](const foreign_sign& sign) { return name == sign.variable; });
 }

@@ -6,10 +6,12 @@
 
 namespace missive {
 
-/// What mpiexec tells each rank. The job's id also names the socket that serves it.
+/// What mpiexec tells each rank. The first names the socket that serves the job on this host.
 inline constexpr const char* job_variable = "MISSIVE_JOB";
 inline constexpr const char* rank_variable = "MISSIVE_RANK";
 inline constexpr const char* size_variable = "MISSIVE_SIZE";
+inline constexpr const char* local_rank_variable = "MISSIVE_LOCAL_RANK";
+inline constexpr const char* local_size_variable = "MISSIVE_LOCAL_SIZE";
 
 /// The number that is the whole of `text`, if there is one.
 template <class Number>
@@ -27,6 +29,13 @@ template <class Number>
 
 /// Throws if a launcher that we can't talk to started this process as one rank of several.
 void refuse_foreign_job();
+
+/// Whether `PMI_FD` leads to Slurm, and not to a Hydra that Slurm started.
+[[nodiscard]] bool is_slurms_pmi() noexcept;
+
+/// Whether a PMIx launcher says that the job has one rank. A shell that `srun --pty` started may
+/// run many programs, which couldn't all join that job.
+[[nodiscard]] bool is_alone_under_pmix() noexcept;
 
 /// Whether `name` is a variable by which another launcher describes its own job.
 [[nodiscard]] bool describes_foreign_job(std::string_view name) noexcept;

@@ -4,7 +4,8 @@
 #include "runtime/startup/environment.hpp"
 #include "runtime/startup/job_client.hpp"
 #include "runtime/startup/job_server.hpp"
-#include "runtime/startup/pmi_job.hpp"
+#include "runtime/startup/kernel_files.hpp"
+#include "runtime/startup/pmi/pmi_job.hpp"
 
 #include <cstdlib>
 
@@ -14,7 +15,7 @@ namespace {
 class job_of_one final : public job {
 public:
   job_of_one() {
-    static_cast<job_layout&>(info()) = new_job_layout(1);
+    static_cast<job_layout&>(info()) = new_job_layout(host_map(1), {own_host_name()});
     info().host_memory = new_host_memory();
   }
 
@@ -32,11 +33,23 @@ private:
 };
 
 std::unique_ptr<job> join_nearest_launcher() {
+  const auto is_set = [](const char* name) { return !environment_text(name).empty(); };
   // mpiexec removes other launchers' variables, so any that are here come from a nearer launcher.
-  if (!environment_text("PMI_FD").empty())
-    return join_pmi_job();
-  refuse_foreign_job();
-  if (!environment_text(job_variable).empty())
+  // Open MPI's leaves those of an outer one, but not its descriptor.
+  if (is_set("PMI_FD") && (has_pmi_descriptor() || !is_set("OMPI_COMM_WORLD_SIZE"))) {
+    if (is_slurms_pmi() && environment_text("PMI_SIZE") == "1")
+      return std::make_unique<job_of_one>();
+    return join_pmi_job(connect_to_pmi_descriptor());
+  }
+  if (is_set("PMI_PORT") && is_set("PMI_ID"))
+    return join_pmi_job(connect_to_pmi_port());
+  if (is_set("PMIX_NAMESPACE") && is_set("PMIX_RANK")) {
+    if (!is_alone_under_pmix())
+      return join_pmi_job(connect_to_pmix());
+  } else {
+    refuse_foreign_job();
+  }
+  if (is_set(job_variable))
     return join_mpiexec_job();
   return std::make_unique<job_of_one>();
 }

@@ -6,6 +6,7 @@
 #include "runtime/startup/wire.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 
 #include <csignal>
 #include <cstdio>
@@ -57,6 +58,9 @@ public:
     std::fflush(stdout);
     if (!wire::send(socket_.get(), wire::kind::abort, code, reason))
       announce_abort(info().rank, code, reason);
+    else if (info().hosts.host_count() > 1)
+      // Peers would take a closed connection for a failure, which might be reported before this.
+      ::poll(nullptr, 0, 1000);
     std::_Exit(abort_status(code));
   }
 
@@ -78,31 +82,35 @@ unique_fd greet_server(std::uint64_t id, int rank) {
   if (const uid_t owner = wire::peer_of(socket.get()).uid; owner != ::geteuid())
     fail(errc::system, "rank {} runs as user {}, but its job belongs to user {}", rank, ::geteuid(),
          owner);
-  if (!wire::send(socket.get(), wire::kind::hello, rank,
-                  format("{}\n{}", wire::version, wire::own_path())))
+  if (!wire::send(socket.get(), wire::kind::hello, rank, wire::build::own().text()))
     fail_with_errno("greet the launcher");
   return socket;
 }
 
-job_info await_welcome(int socket, int rank) {
-  std::string layout;
-  wire::message answer;
-  while ((answer = wire::receive(socket)).what == wire::kind::layout)
-    layout += answer.text;
+void welcome_reader::read(int socket) {
+  wire::message answer = wire::receive(socket);
+  if (answer.what == wire::kind::layout) {
+    layout_ += answer.text;
+    return;
+  }
   if (answer.what == wire::kind::refusal)
     fail(errc::system, "{}", answer.text);
   if (answer.what != wire::kind::welcome)
-    fail(errc::system, "rank {} lost its launcher while it was joining the job", rank);
+    fail(errc::system, "rank {} lost its launcher while it was joining the job", info_.rank);
   if (!answer.attachment)
     fail(errc::system, "rank {} has no descriptor free for the job's memory: raise `ulimit -n`",
-         rank);
-  job_info info;
-  decode(layout, static_cast<job_layout&>(info));
-  decode(answer.text, info.app_number, info.crowded, info.host_launcher);
-  info.rank = rank;
-  info.size = info.hosts.size();
-  info.host_memory = std::move(answer.attachment);
-  return info;
+         info_.rank);
+  decode(layout_, static_cast<job_layout&>(info_));
+  decode(answer.text, info_.app_number, info_.crowded, info_.host_launcher);
+  info_.size = info_.hosts.size();
+  info_.host_memory = std::move(answer.attachment);
+}
+
+job_info await_welcome(int socket, int rank) {
+  welcome_reader reader(rank);
+  while (!reader.is_done())
+    reader.read(socket);
+  return reader.take();
 }
 
 void check_address(std::string_view address) {

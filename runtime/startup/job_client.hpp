@@ -9,7 +9,23 @@ namespace missive {
 /// Connects to the server `id`, and asks to join as `rank`.
 [[nodiscard]] unique_fd greet_server(std::uint64_t id, int rank);
 
-/// Waits for the answer to `greet_server`, and throws if it is a refusal.
+/// Puts together the answer to `greet_server`.
+class welcome_reader {
+public:
+  explicit welcome_reader(int rank) noexcept { info_.rank = rank; }
+
+  /// Waits for the next packet, and throws if it is a refusal.
+  void read(int socket);
+
+  [[nodiscard]] bool is_done() const noexcept { return static_cast<bool>(info_.host_memory); }
+  [[nodiscard]] job_info take() noexcept { return std::move(info_); }
+
+private:
+  std::string layout_;
+  job_info info_;
+};
+
+/// Waits for the whole answer to `greet_server`, and throws if it is a refusal.
 [[nodiscard]] job_info await_welcome(int socket, int rank);
 
 /// Throws if `address` is too long to publish.

@@ -25,12 +25,9 @@ Bytes draw_random() {
 
 } // namespace
 
-std::uint64_t new_job_id() {
-  return draw_random<std::uint64_t>();
-}
-
-job_layout new_job_layout(int size) {
-  return {new_job_id(), draw_random<job_secret>(), host_map(size), {own_host_name()}};
+job_layout new_job_layout(host_map hosts, std::vector<std::string> host_names) {
+  return {draw_random<std::uint64_t>(), draw_random<job_secret>(), std::move(hosts),
+          std::move(host_names)};
 }
 
 unique_fd new_host_memory() {
@@ -147,15 +144,12 @@ bool job_server::handle(int socket, int rank, wire::message message,
 }
 
 std::string job_server::objection_to(const wire::message& hello) const {
-  const std::string_view text = hello.text;
-  const std::size_t line_end = text.find('\n');
-  if (hello.what != wire::kind::hello || line_end == std::string_view::npos)
+  const wire::build theirs = wire::build::from_text(hello.text);
+  if (hello.what != wire::kind::hello || theirs.version.empty())
     return "the launcher did not understand this process's greeting";
-  if (text.substr(0, line_end) != wire::version)
-    return format("rank {} runs Missive {} from {}, but its job was started by Missive {} from {}. "
-                  "Use one installation for both.",
-                  hello.number, text.substr(0, line_end), text.substr(line_end + 1), wire::version,
-                  wire::own_path());
+  if (theirs.version != wire::version)
+    return wire::describe_mismatch(format("rank {}", hello.number), theirs, "its launcher",
+                                   wire::build::own());
   if (!plan_.app_numbers.contains(hello.number))
     return format("this job of {} has no rank {} on {}", plan_.layout.hosts.size(), hello.number,
                   own_host_name());

@@ -12,10 +12,13 @@
 
 namespace missive {
 
-[[nodiscard]] std::uint64_t new_job_id();
+/// Draws a new job's id and secret.
+[[nodiscard]] job_layout new_job_layout(host_map hosts, std::vector<std::string> host_names);
 
-/// A new job of `size` ranks on this host.
-[[nodiscard]] job_layout new_job_layout(int size);
+/// Names the sockets of a host's server. Two of a job's hosts may turn out to be one machine.
+[[nodiscard]] inline std::uint64_t server_id(const job_layout& layout, int host) noexcept {
+  return layout.id + static_cast<std::uint64_t>(host);
+}
 
 /// The memory that a host's ranks share: empty, and sealed against shrinking.
 [[nodiscard]] unique_fd new_host_memory();
@@ -23,6 +26,7 @@ namespace missive {
 /// One host's share of a job.
 struct job_plan {
   job_layout layout;
+  int host = 0;
   /// The host's ranks, and which program each runs.
   std::map<int, int> app_numbers;
   bool crowded = false;
@@ -47,9 +51,7 @@ class job_server {
 public:
   explicit job_server(job_plan plan);
 
-  /// Names the server's sockets. It isn't the job's id, since two hosts' names may lead to one
-  /// host.
-  [[nodiscard]] std::uint64_t id() const noexcept { return id_; }
+  [[nodiscard]] std::uint64_t id() const noexcept { return server_id(plan_.layout, plan_.host); }
 
   /// Readable when `serve` has work.
   [[nodiscard]] int descriptor() const noexcept { return poller_.get(); }
@@ -90,10 +92,9 @@ private:
 
   job_plan plan_;
   std::string layout_bytes_;
-  std::uint64_t id_ = new_job_id();
   unique_fd memory_ = new_host_memory();
-  unique_fd listener_ = wire::listen(id_, wire::port::service);
-  unique_fd lifeline_ = wire::listen(id_, wire::port::lifeline);
+  unique_fd listener_ = wire::listen(id(), wire::port::service);
+  unique_fd lifeline_ = wire::listen(id(), wire::port::lifeline);
   unique_fd poller_;
   std::map<int, connection> connections_;
   /// By rank: those that have joined, those whose address is known, and the sockets that await one.

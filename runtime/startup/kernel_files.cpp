@@ -1,6 +1,8 @@
 #include "runtime/startup/kernel_files.hpp"
 
+#include "base/text.hpp"
 #include "base/unique_fd.hpp"
+#include "runtime/startup/environment.hpp"
 
 #include <fcntl.h>
 #include <sys/utsname.h>
@@ -31,6 +33,13 @@ std::string own_host_name() {
   utsname system{};
   ::uname(&system);
   return system.nodename;
+}
+
+pid_t parent_of(pid_t process) {
+  // The file reads "pid (name) state parent ...", and the name may hold anything.
+  const std::string status = read_kernel_file(format("/proc/{}/stat", process));
+  const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), ' ');
+  return fields.size() > 2 ? parse_number<pid_t>(fields[2]).value_or(0) : 0;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

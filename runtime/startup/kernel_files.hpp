@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +15,9 @@ namespace missive {
 [[nodiscard]] std::string program_path();
 
 [[nodiscard]] std::string own_host_name();
+
+/// 0 if /proc doesn't show it.
+[[nodiscard]] pid_t parent_of(pid_t process);
 
 /// The pieces of `text` between separators, empty ones included.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);

@@ -8,6 +8,7 @@
 #include <concepts>
 #include <limits>
 #include <map>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -32,6 +33,10 @@ private:
     } else if constexpr (std::same_as<Value, std::string>) {
       write_number(value.size());
       bytes += value;
+    } else if constexpr (requires { value.has_value(); }) {
+      write(value.has_value());
+      if (value)
+        write(*value);
     } else if constexpr (requires { value.first; }) {
       (*this)(value.first, value.second);
     } else if constexpr (requires { value.begin(); }) {
@@ -74,6 +79,12 @@ private:
   void read(std::vector<Element>& list) {
     for (std::size_t count = read_count(); count > 0; --count)
       read(list.emplace_back());
+  }
+
+  template <class Value>
+  void read(std::optional<Value>& value) {
+    if (read_number(1) == 1)
+      read(value.emplace());
   }
 
   template <class Key, class Value>

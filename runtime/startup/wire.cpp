@@ -34,8 +34,9 @@ struct packet {
 
 /// Makes a socket and binds or connects it. The abstract name leaves no file behind.
 unique_fd open_socket(std::uint64_t job_id, port which, int flags, decltype(::connect)& attach) {
+  constexpr std::array purposes{"service", "lifeline", "claim"};
   const std::string name =
-      format("missive-{}-{}", job_id, which == port::service ? "service" : "lifeline");
+      format("missive-{}-{}", job_id, purposes.at(static_cast<std::size_t>(which)));
   sockaddr_un address{};
   address.sun_family = AF_UNIX;
   name.copy(&address.sun_path[1], name.size());
@@ -48,8 +49,6 @@ unique_fd open_socket(std::uint64_t job_id, port which, int flags, decltype(::co
   return socket;
 }
 
-} // namespace
-
 std::string own_path() {
   Dl_info place{};
   link_map* object = nullptr;
@@ -59,8 +58,39 @@ std::string own_path() {
   return object != nullptr && *object->l_name != '\0' ? object->l_name : program_path();
 }
 
+} // namespace
+
+build build::own() {
+  return {std::string(wire::version), own_host_name(), own_path()};
+}
+
+build build::from_text(std::string_view text) {
+  const auto take_line = [&] {
+    const std::string line(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    return line;
+  };
+  return {take_line(), take_line(), std::string(text)};
+}
+
+std::string build::text() const {
+  return format("{}\n{}\n{}", version, host, path);
+}
+
+std::string describe_mismatch(std::string_view one, const build& its, std::string_view other,
+                              const build& others) {
+  return format("{} on {} runs Missive {} from {}, but {} on {} runs Missive {} from {}. Use one "
+                "version for both.",
+                one, its.host, its.version, its.path, other, others.host, others.version,
+                others.path);
+}
+
+unique_fd bind(std::uint64_t job_id, port which) {
+  return open_socket(job_id, which, SOCK_NONBLOCK, ::bind);
+}
+
 unique_fd listen(std::uint64_t job_id, port which) {
-  unique_fd socket = open_socket(job_id, which, SOCK_NONBLOCK, ::bind);
+  unique_fd socket = bind(job_id, which);
   if (!socket || ::listen(socket.get(), INT_MAX) != 0)
     fail_with_errno("open the job's Unix socket");
   return socket;

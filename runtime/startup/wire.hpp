@@ -15,7 +15,7 @@ namespace missive::wire {
 /// `hello` and `refusal` keep their form in every version, so that any two can say that they
 /// differ.
 enum class kind : std::uint8_t {
-  /// Rank to server: `number` is the rank; the text is the version, a newline and the path.
+  /// Rank to server: `number` is the rank; the text is that of its `build`.
   hello,
   /// Server to rank: the text says why it may not join.
   refusal,
@@ -45,15 +45,33 @@ struct message {
 
 inline constexpr std::size_t longest_text = 12288;
 
-/// Both sides must have the same. Raise the last number whenever the protocol changes.
-inline constexpr std::string_view version = MISSIVE_VERSION " (start-up protocol 2)";
+/// Both sides must have the same. Raise its last number whenever anything changes that processes
+/// say to each other or share: here, between mpiexec and its agents, or in a transport.
+extern const std::string_view version;
 
-/// The file that this copy of the code was loaded from.
-[[nodiscard]] std::string own_path();
+/// Which Missive a process runs. The form of `text` is the same in every version.
+struct build {
+  std::string version;
+  std::string host;
+  /// The file that the code was loaded from.
+  std::string path;
+
+  [[nodiscard]] static build own();
+  /// What is missing from `text` stays empty.
+  [[nodiscard]] static build from_text(std::string_view text);
+  [[nodiscard]] std::string text() const;
+};
+
+/// Tells the user that two processes of a job run different versions.
+[[nodiscard]] std::string describe_mismatch(std::string_view one, const build& its,
+                                            std::string_view other, const build& others);
 
 /// A job's two sockets. The server never accepts on the lifeline, so all that can happen to a
-/// connection to it is that it breaks when the server dies.
-enum class port : std::uint8_t { service, lifeline };
+/// connection to it is that it breaks when the server dies. A claim only holds its name.
+enum class port : std::uint8_t { service, lifeline, claim };
+
+/// Invalid, with `errno` set, on failure.
+[[nodiscard]] unique_fd bind(std::uint64_t job_id, port which);
 
 /// A listening socket that doesn't block.
 [[nodiscard]] unique_fd listen(std::uint64_t job_id, port which);

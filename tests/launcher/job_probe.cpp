@@ -12,6 +12,29 @@
 
 namespace {
 
+/// Prints the rank's host and place there, and what all ranks must agree on.
+void locate(const missive::job_info& info) {
+  const std::string_view secret(reinterpret_cast<const char*>(info.secret.data()),
+                                info.secret.size());
+  std::puts(missive::format("{} {} {} {}/{}/{}", info.rank, info.host_name_of(info.rank),
+                            info.hosts.index_on_host(info.rank), info.id,
+                            std::hash<std::string_view>{}(secret), info.any_host_crowded)
+                .c_str());
+}
+
+/// Publishes an address, and checks those of up to `count` following ranks.
+void exchange(missive::job& job, int count) {
+  const missive::job_info& info = job.info();
+  const auto address_of = [](int rank) {
+    // Longer than PMI's values, and with bytes that those can't hold.
+    return std::string(rank == 1 ? missive::longest_address : rank, static_cast<char>(rank - 1));
+  };
+  job.publish(address_of(info.rank));
+  for (int step = 1; step <= std::min(count, info.size); ++step)
+    if (const int peer = (info.rank + step) % info.size; job.address_of(peer) != address_of(peer))
+      job.abort(99, "a wrong address came");
+}
+
 void act(missive::job& job, std::string_view action, const char* value) {
   const missive::job_info& info = job.info();
   if (action == "report")
@@ -19,6 +42,10 @@ void act(missive::job& job, std::string_view action, const char* value) {
                 static_cast<int>(info.crowded));
   else if (action == "identify")
     std::printf("%s\n", missive::format("{} {}", info.id, info.host_launcher).c_str());
+  else if (action == "locate")
+    locate(info);
+  else if (action == "exchange")
+    exchange(job, std::atoi(value));
   else if (action == "pid")
     std::printf("%d\n", ::getpid());
   else if (action == "say")

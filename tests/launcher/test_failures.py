@@ -31,7 +31,9 @@ class Failures(JobTest):
             with self.subTest(pattern):
                 job = self.start(MPIEXEC, *culprit, ":", *WAITER, ":", *WRAPPER, *WAITER)
                 others = job.read_numbers(2)
-                self.assert_fails(job.finish(), status, f"(?m)^missive: rank 0 .*{pattern}")
+                self.assert_fails(
+                    job.finish(), status, f"(?m)^missive: (127.0.0.2: )?rank 0 .*{pattern}"
+                )
                 self.assertFalse(any(map(is_running, others)))
 
     def test_a_rank_that_exits_before_the_others_join(self) -> None:

@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 from functools import partial
-from pathlib import Path
 
 from jobs import JOB_PROBE, MISSIVE, MPIEXEC, TIME_LIMIT, JobTest, Result, Word, cached, main, run
 
@@ -126,15 +125,13 @@ class Joining(JobTest):
         self.assert_fails(self.converse(), 1, "broke off")
         self.assert_fails(self.converse("response_to_init rc=-1"), 1, "answered .*rc=-1")
 
-    def test_a_pmi_job_on_two_hosts(self) -> None:
-        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-        result = self.converse(
-            *("response_to_init rc=0", "maxes", "my_kvsname kvsname=k", "appnum appnum=-1"),
-            *("put_result", "put_result", "barrier_out"),
-            f"get_result value={socket.gethostname()}/{boot}",
-            *("get_result value=0", "get_result value=far"),
-        )
-        self.assert_fails(result, 1, "runs on one host, but .* rank 1 on far")
+    def test_a_launcher_that_has_only_pmi_2_is_asked_again(self) -> None:
+        result = self.converse("response_to_init pmi_version=2 rc=-1", "response_to_init rc=-2")
+        self.assert_fails(result, 1, "answered .*rc=-2")
+
+    def test_a_pmix_job_without_its_server(self) -> None:
+        result = run(*REPORT, env={"PMIX_NAMESPACE": "gone", "PMIX_RANK": "0"})
+        self.assert_fails(result, 1, "PMIx.*Missive's mpiexec")
 
 
 if __name__ == "__main__":

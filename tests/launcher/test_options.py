@@ -107,7 +107,7 @@ class Options(JobTest):
             (["-n", 2**31 - 1, "true"], 1, "ulimit -Hn"),
             (["--bind-to", "moon", "true"], 2, '--bind-to does not understand "moon"'),
             (["--map-by", "slot:PE=99999", "true"], 2, "cannot bind rank 0"),
-            (["-host", "elsewhere.invalid", "true"], 2, "only on this host"),
+            (["-launcher", "rsh", "-host", "127.0.0.2", "true"], 2, "choose ssh, slurm or fork"),
             (["-wdir", "/no/such/folder", "true"], 1, "/no/such/folder: No such file"),
             (["echo", ":", "no-such-program"], 127, "cannot run no-such-program: No such file"),
             (["-n", 4, orphan], 127, "cannot run .*orphan"),

@@ -29,7 +29,7 @@ class Streams(JobTest):
         self.assertEqual(self.output(run(MPIEXEC, "-n", 1, "printf", "x")), "x")
         self.assertEqual(self.output(run(MPIEXEC, "-n", 3, "printf", "x")), "x\nx\nx")
         failure = run(MPIEXEC, "-n", 1, "sh", "-c", "printf x >&2; exit 3")
-        self.assert_fails(failure, 3, r"\Ax\nmissive: rank 0")
+        self.assert_fails(failure, 3, r"\Ax\nmissive: (127.0.0.2: )?rank 0")
 
     def test_tags(self) -> None:
         result = run(MPIEXEC, "--tag-output", "-n", 2, "printf", r"a\n\nb")

@@ -43,18 +43,19 @@ std::string find_program(const std::string& name, const variables& environment,
   throw launch_error(name, problem);
 }
 
+int exit_status_of(const std::exception& failure) noexcept {
+  if (const auto* launch = dynamic_cast<const launch_error*>(&failure))
+    return launch->status();
+  const auto* ours = dynamic_cast<const error*>(&failure);
+  return ours != nullptr && ours->code() == errc::invalid_argument ? 2 : EXIT_FAILURE;
+}
+
 int run_reporting_errors(int (*body)(std::span<char*>), std::span<char*> arguments) {
   try {
     return body(arguments);
-  } catch (const launch_error& failure) {
-    log_line(failure.what());
-    return failure.status();
-  } catch (const error& failure) {
-    log_line(failure.what());
-    return failure.code() == errc::invalid_argument ? 2 : EXIT_FAILURE;
   } catch (const std::exception& failure) {
     log_line(failure.what());
-    return EXIT_FAILURE;
+    return exit_status_of(failure);
   }
 }
 

@@ -25,6 +25,8 @@ private:
 [[nodiscard]] std::string find_program(const std::string& name, const variables& environment,
                                        const std::string& folder);
 
+[[nodiscard]] int exit_status_of(const std::exception& failure) noexcept;
+
 /// Runs a tool's `main`, and turns what it throws into one line and an exit status.
 [[nodiscard]] int run_reporting_errors(int (*body)(std::span<char*>), std::span<char*> arguments);
 

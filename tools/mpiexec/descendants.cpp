@@ -10,16 +10,6 @@
 #include <map>
 
 namespace missive {
-namespace {
-
-pid_t parent_of(const std::filesystem::path& process) {
-  // The file reads "pid (name) state parent ...", and the name may hold anything.
-  const std::string status = read_kernel_file(process / "stat");
-  const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), ' ');
-  return fields.size() > 2 ? parse_number<pid_t>(fields[2]).value_or(0) : 0;
-}
-
-} // namespace
 
 bool signal_descendants(int signal) {
   std::error_code ignored;
@@ -29,7 +19,7 @@ bool signal_descendants(int signal) {
   std::multimap<pid_t, pid_t> children;
   for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored))
     if (const auto process = parse_number<pid_t>(entry.path().filename().native()))
-      children.emplace(parent_of(entry.path()), *process);
+      children.emplace(parent_of(*process), *process);
 
   for (std::vector<pid_t> parents{::getpid()}; !parents.empty();) {
     const pid_t parent = parents.back();

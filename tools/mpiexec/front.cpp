@@ -1,13 +1,12 @@
 #include "tools/mpiexec/front.hpp"
 
 #include "base/error.hpp"
+#include "tools/mpiexec/process.hpp"
 
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <cstdlib>
 
 namespace missive {
@@ -69,16 +68,13 @@ keeper_link become_keeper() {
   ::sigaddset(&blocked, SIGPIPE);
   ::sigprocmask(SIG_BLOCK, &blocked, &link.inherited_mask);
 
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0)
-    fail_with_errno("make a pipe");
-  link.notices.reset(ends[0]);
-  const unique_fd writer(ends[1]);
+  pipe_ends notices = open_pipe();
+  link.notices = std::move(notices.reader);
   const pid_t keeper = ::fork();
   if (keeper < 0)
     fail_with_errno("start another process (see `ulimit -u`)");
   if (keeper > 0)
-    stand_in_front(keeper, writer.get(), awaited);
+    stand_in_front(keeper, notices.writer.get(), awaited);
 
   // Under its own name, it is spared when someone kills every mpiexec by name.
   ::prctl(PR_SET_NAME, "missive-keeper");

@@ -15,6 +15,8 @@ struct signal_notice {
   int signal;
   /// The terminal signals its whole foreground group, so the ranks have this one already.
   bool from_terminal;
+
+  [[nodiscard]] bool ends_job() const noexcept { return signal != SIGUSR1 && signal != SIGUSR2; }
 };
 
 struct keeper_link {

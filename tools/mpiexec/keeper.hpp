@@ -1,43 +1,46 @@
 #pragma once
 
-#include "tools/mpiexec/front.hpp"
+#include "tools/mpiexec/overseer.hpp"
 #include "tools/mpiexec/roster.hpp"
 #include "tools/mpiexec/spawner.hpp"
 
+#include <set>
+
 namespace missive {
 
-/// Runs one job from start to end: starts the ranks, serves them, and stops them all if one fails.
-class keeper {
+/// Runs one host's ranks from start to end: starts them, serves them, and stops them all if the job
+/// fails.
+class keeper final : public crew {
 public:
-  keeper(const job_options& options, keeper_link link);
+  keeper(const assignment& share, overseer& boss);
 
-  /// Returns mpiexec's exit status.
-  [[nodiscard]] int run();
+  void conduct() override;
+  void watch(event_set& events) override;
+  void attend() override;
+  void record_exit(pid_t process, int wait_status) override;
+  void pass_on(const signal_notice& notice) override;
+  void find_address(int rank) override;
+  void learn_address(int rank, std::string address) override;
+  void abandon() override;
 
 private:
   void start_ranks();
-  void watch_ranks();
-  /// Handles what happens until `deadline`, or returns sooner. Says whether `also` is readable.
-  bool handle_events(moment deadline, int also = -1);
   void serve_ranks();
-  void reap();
-  void take_notice();
+  [[nodiscard]] bool has_processes() const noexcept;
   void signal_everyone(int signal);
   void await_children(moment deadline);
   void stop_ranks();
   void kill_everyone();
-  [[nodiscard]] int report();
 
-  keeper_link link_;
-  std::chrono::seconds timeout_;
-  moment timeout_at_;
+  const assignment& share_;
+  overseer& boss_;
   spawner spawner_;
-  job_server server_;
-  output_relay relay_;
   roster roster_;
-  bool has_children_ = false;
-  /// Set once the user wants the job over: when to stop waiting for ranks, and for slow readers.
-  moment patience_ends_ = never;
+  /// From the start of the ranks on.
+  std::optional<job_server> server_;
+  bool is_serving_ = false;
+  /// The ranks whose addresses other hosts are waiting for.
+  std::set<int> wanted_;
 };
 
 } // namespace missive

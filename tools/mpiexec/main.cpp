@@ -1,5 +1,7 @@
 #include "tools/common/program.hpp"
-#include "tools/mpiexec/keeper.hpp"
+#include "tools/mpiexec/hosts/agent.hpp"
+#include "tools/mpiexec/hosts/remote_start.hpp"
+#include "tools/mpiexec/overseer.hpp"
 
 #include <fcntl.h>
 
@@ -17,12 +19,15 @@ void fill_standard_files() {
 
 int run(std::span<char*> arguments) {
   fill_standard_files();
+  if (arguments.size() == 2 && arguments[1] == agent_flag)
+    return act_as_agent();
   const job_options options = parse_options(arguments);
   if (!options.answer.empty()) {
     std::puts(options.answer.c_str());
     return 0;
   }
-  return keeper(options, become_keeper()).run();
+  const assignment job = plan_job(options);
+  return oversee(job, become_keeper(), nullptr);
 }
 
 } // namespace

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <utility>
 
 namespace missive {
@@ -17,8 +18,6 @@ namespace {
 struct reading {
   job_options job;
   app_options app;
-  /// For a program without `-n`.
-  int default_ranks = 0;
   std::string option;
   std::vector<std::string> values;
 };
@@ -53,20 +52,12 @@ void export_variable(reading& state) {
            text.substr(0, equals), text.substr(equals + 1));
 }
 
-void check_hosts(reading& state) {
-  const std::string own_name = read_kernel_file("/proc/sys/kernel/hostname");
-  int slots = 0;
-  for (const std::string_view entry : split(state.values[0], ',')) {
-    const std::string_view host = entry.substr(0, entry.find(':'));
-    if (host != "localhost" && host != "127.0.0.1" && host != own_name &&
-        host != own_name.substr(0, own_name.find('.')))
-      fail(errc::invalid_argument,
-           "{} names \"{}\", but mpiexec starts ranks only on this host, {}", state.option, host,
-           own_name);
-    slots += host == entry ? 1 : whole_number(state.option, entry.substr(host.size() + 1), 1);
-  }
-  if (state.default_ranks == 0)
-    state.default_ranks = slots;
+void add_hosts(reading& state, const host_list& more) {
+  state.app.hosts.insert(state.app.hosts.end(), more.begin(), more.end());
+}
+
+int count_of(const reading& state) {
+  return whole_number(state.option, state.values[0], 1);
 }
 
 void ignore(reading& /*state*/) {}
@@ -76,12 +67,21 @@ std::vector<option_rule> option_rules() {
   return {
       {{"n", "np", "c"},
        {"N"},
-       [](reading& state) { state.app.ranks = whole_number(state.option, state.values[0], 1); },
-       "Start N ranks of this program. The default is one for each CPU."},
+       [](reading& state) { state.app.ranks = count_of(state); },
+       "Start N ranks of this program. The default is one for each slot, or each CPU."},
       {{"ppn", "N", "npernode", "perhost"},
        {"N"},
-       [](reading& state) { state.default_ranks = whole_number(state.option, state.values[0], 1); },
-       "Start N ranks of a program that has no -n."},
+       [](reading& state) { state.job.ranks_per_host = count_of(state); },
+       "Give each host N ranks in a turn, whatever its slots."},
+      {{"host", "hosts", "H"},
+       {"HOST[:N],..."},
+       [](reading& state) { add_hosts(state, parse_host_list(state.values[0], state.option)); },
+       "Run this program on these hosts, each with N slots or one. The first program's hosts are\n"
+       "      the default for the others, and those of a Slurm or PBS job for the first."},
+      {{"hostfile", "f", "machinefile"},
+       {"FILE"},
+       [](reading& state) { add_hosts(state, read_hostfile(state.values[0])); },
+       "The same, with a line for each host: HOST, HOST:N or HOST slots=N."},
       {{"x"},
        {"NAME[=VALUE]"},
        export_variable,
@@ -117,15 +117,32 @@ std::vector<option_rule> option_rules() {
          state.job.timeout = std::chrono::seconds(whole_number(state.option, state.values[0], 0));
        },
        "End the job with status 124 after this long. The default is $MPIEXEC_TIMEOUT."},
-      {{"host", "hosts", "H"}, {"HOST[:N],..."}, check_hosts, "Accepted if it names this host."},
+      {{"prefix"},
+       {"FOLDER"},
+       [](reading& state) { state.job.remote.prefix = std::filesystem::absolute(state.values[0]); },
+       "Where Missive is installed on the other hosts. The default is the same as here."},
+      {{"launcher", "bootstrap"},
+       {"NAME"},
+       [](reading& state) { state.job.remote.launcher = state.values[0]; },
+       "Reach other hosts by ssh, slurm (the default in a Slurm job), or fork (they are all "
+       "here)."},
+      {{"launcher-exec", "bootstrap-exec"},
+       {"PROGRAM"},
+       [](reading& state) { state.job.remote.program = state.values[0]; },
+       "Run PROGRAM HOST COMMAND in place of ssh, or PROGRAM in place of srun."},
+      {{"fan-out"},
+       {"N"},
+       [](reading& state) { state.job.remote.fan_out = count_of(state); },
+       "Reach at most N hosts from here, and the rest from those. The default is 64."},
+      {{"host-timeout"},
+       {"SECONDS"},
+       [](reading& state) { state.job.remote.timeout_seconds = count_of(state); },
+       "End the job if a host doesn't answer for this long. The default is 20."},
       {{"oversubscribe", "allow-run-as-root", "use-hwthread-cpus", "genvall", "envall"},
        {},
        ignore,
        "Accepted for other launchers' sake: mpiexec does this unasked."},
-      {{"launcher", "bootstrap", "iface", "genvlist", "envlist"},
-       {"VALUE"},
-       ignore,
-       "Accepted and ignored."},
+      {{"iface", "genvlist", "envlist"}, {"VALUE"}, ignore, "Accepted and ignored."},
       {{"mca", "gmca", "prtemca", "pmixmca"}, {"KEY", "VALUE"}, ignore, "Accepted and ignored."},
       {{"version", "V"},
        {},
@@ -138,7 +155,7 @@ std::vector<option_rule> option_rules() {
 void show_help(reading& state) {
   std::string& text = state.job.answer;
   text = "Usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM ...]\n\n"
-         "Runs a job on this host, with Missive in place of the MPI that PROGRAM was built for.\n"
+         "Runs a job, with Missive in place of the MPI that PROGRAM was built for.\n"
          "Every option works with one dash or two.\n";
   for (const option_rule& rule : option_rules()) {
     for (const std::string_view name : rule.names)
@@ -217,16 +234,9 @@ job_options parse_options(std::span<char*> arguments) {
     words = {colon, words.end()};
   }
 
-  if (state.default_ranks == 0)
-    state.default_ranks = implied_ranks(state.job.binding, affinity_of(0));
-  if (state.default_ranks == 0)
-    state.default_ranks = state.job.apps.size() > 1 ? 1 : static_cast<int>(affinity_of(0).count());
-  for (app_options& app : state.job.apps) {
-    if (app.ranks == 0)
-      app.ranks = state.default_ranks;
+  for (app_options& app : state.job.apps)
     if (app.folder.empty())
       app.folder = state.job.apps[0].folder;
-  }
   return state.job;
 }
 

@@ -1,6 +1,7 @@
 #include "tools/mpiexec/output_relay.hpp"
 
 #include "base/error.hpp"
+#include "tools/mpiexec/process.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -9,7 +10,6 @@
 #include <sys/stat.h>
 #include <termios.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <vector>
@@ -20,22 +20,10 @@ namespace {
 constexpr std::size_t block_size = 65536;
 constexpr std::chrono::seconds straggler_time{1};
 
-struct channel {
-  unique_fd reader;
-  unique_fd writer;
-};
-
-channel open_pipe() {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0)
-    fail_with_errno("make a pipe for a rank's output");
-  return {unique_fd(ends[0]), unique_fd(ends[1])};
-}
-
 /// On a terminal, stdio flushes every line. A pipe stands in if the system has none left.
-channel open_terminal() {
+pipe_ends open_terminal() {
   constexpr int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
-  channel terminal{unique_fd(::posix_openpt(flags)), {}};
+  pipe_ends terminal{unique_fd(::posix_openpt(flags)), {}};
   if (terminal.reader && ::unlockpt(terminal.reader.get()) == 0)
     terminal.writer.reset(::ioctl(terminal.reader.get(), TIOCGPTPEER, flags));
   termios mode{};
@@ -57,8 +45,8 @@ bool outputs_share_a_file() {
 
 } // namespace
 
-output_relay::output_relay(bool tag_lines)
-    : tag_lines_(tag_lines), to_terminal_(::isatty(STDOUT_FILENO) == 1), output_(STDOUT_FILENO),
+output_relay::output_relay(bool tag_lines, bool to_terminal)
+    : tag_lines_(tag_lines), to_terminal_(to_terminal), output_(STDOUT_FILENO),
       separate_errors_(STDERR_FILENO), errors_(outputs_share_a_file() ? output_ : separate_errors_),
       finishing_(::eventfd(0, EFD_CLOEXEC)), done_(::eventfd(0, EFD_CLOEXEC)) {
   if (!finishing_ || !done_)
@@ -70,14 +58,23 @@ output_relay::~output_relay() {
 }
 
 unique_fd output_relay::connect(int rank, int file) {
-  const bool is_output = file == STDOUT_FILENO;
-  channel ends = is_output && to_terminal_ ? open_terminal() : open_pipe();
-  stream& added = streams_.emplace_back();
-  added.source = std::move(ends.reader);
-  added.merger = is_output ? &output_ : &errors_;
-  added.text.tag = tag_lines_ ? format("[{}] ", rank) : "";
-  added.text.interactive = rank == 0;
+  pipe_ends ends = file == STDOUT_FILENO && to_terminal_ ? open_terminal() : open_pipe();
+  add(std::move(ends.reader), file, rank == 0).tag = tag_lines_ ? format("[{}] ", rank) : "";
   return std::move(ends.writer);
+}
+
+unique_fd output_relay::connect_hosts(int file, bool interactive) {
+  pipe_ends ends = open_pipe();
+  add(std::move(ends.reader), file, interactive);
+  return std::move(ends.writer);
+}
+
+rank_text& output_relay::add(unique_fd source, int file, bool interactive) {
+  stream& added = streams_.emplace_back();
+  added.source = std::move(source);
+  added.merger = file == STDOUT_FILENO ? &output_ : &errors_;
+  added.text.interactive = interactive;
+  return added.text;
 }
 
 void output_relay::start() {

@@ -13,12 +13,15 @@ namespace missive {
 /// the ranks that print, and never the watch over the job.
 class output_relay {
 public:
-  explicit output_relay(bool tag_lines);
+  output_relay(bool tag_lines, bool to_terminal);
   ~output_relay();
   output_relay(const output_relay&) = delete;
 
   /// Returns what `rank` should have as its `file`, standard output or error. Only before `start`.
   [[nodiscard]] unique_fd connect(int rank, int file);
+
+  /// The same for the merged output of other hosts, which is `interactive` if rank 0 is on one.
+  [[nodiscard]] unique_fd connect_hosts(int file, bool interactive);
 
   void start();
 
@@ -43,6 +46,7 @@ private:
     std::size_t allowance = std::string::npos;
   };
 
+  rank_text& add(unique_fd source, int file, bool interactive);
   void run();
   void read_from(stream& rank_stream);
   [[nodiscard]] moment pass_on_all();

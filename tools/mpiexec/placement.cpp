@@ -83,6 +83,7 @@ void parse_map_by(std::string_view text, placement& wanted) {
     word = policy.take();
   }
   wanted.map_by = policy.level_of(word);
+  wanted.by_host = word == "node" && !wanted.ranks_per_part;
   policy.take_modifiers(wanted);
 }
 
@@ -95,6 +96,8 @@ void parse_bind_to(std::string_view text, placement& wanted) {
 int implied_ranks(const placement& wanted, const cpu_mask& allowed) {
   if (!wanted.ranks_per_part)
     return 0;
+  if (wanted.map_by == level::machine)
+    return *wanted.ranks_per_part;
   return *wanted.ranks_per_part * static_cast<int>(topology().parts(wanted.map_by, allowed).size());
 }
 

@@ -20,13 +20,15 @@ struct placement {
   /// Each is bound to the next `width` parts of this level there; by default, of `map_by`.
   std::optional<level> bind_to;
   int width = 1;
+  /// Whether ranks are dealt out to hosts one at a time, and not by their slots.
+  bool by_host = false;
 };
 
 /// These add an option's value to `wanted`, and throw if they don't understand it.
 void parse_map_by(std::string_view text, placement& wanted);
 void parse_bind_to(std::string_view text, placement& wanted);
 
-/// How many ranks a `ppr` mapping asks for; 0 for any other.
+/// How many ranks a `ppr` mapping asks for on a host like this one; 0 for any other.
 [[nodiscard]] int implied_ranks(const placement& wanted, const cpu_mask& allowed);
 
 /// Each rank's CPUs out of `allowed`; empty if `wanted` binds nothing.

@@ -6,7 +6,7 @@ namespace missive {
 namespace {
 
 job_plan two_apps() {
-  return {.layout = new_job_layout(2),
+  return {.layout = new_job_layout(host_map(2), {"here"}),
           .app_numbers = {{0, 0}, {1, 1}},
           .crowded = true,
           .host_launcher = 7};
@@ -68,13 +68,14 @@ TEST_CASE("a lookup waits for the address, which may hold any bytes") {
 }
 
 TEST_CASE("another version is refused with both versions and paths") {
-  const std::string text = refusal_of(wire::kind::hello, 1, "0.0.1\n/opt/old/lib/libmissive.so");
-  CHECK(mentions(text, "0.0.1 from /opt/old/lib/libmissive.so"));
-  CHECK(mentions(text, std::string(wire::version) + " from " + wire::own_path()));
+  const std::string text = refusal_of(wire::kind::hello, 1, "0.0.1\nbox\n/opt/old/libmissive.so");
+  const wire::build own = wire::build::own();
+  CHECK(mentions(text, "on box runs Missive 0.0.1 from /opt/old/libmissive.so"));
+  CHECK(mentions(text, own.host + " runs Missive " + own.version + " from " + own.path));
 }
 
 TEST_CASE("a bad first message is refused and leaves the job whole") {
-  const std::string greeting = std::string(wire::version) + "\n/";
+  const std::string greeting = wire::build::own().text();
   CHECK(mentions(refusal_of(wire::kind::hello, 2, greeting), "has no rank 2"));
   CHECK(mentions(refusal_of(wire::kind::hello, -1, greeting), "has no rank -1"));
   CHECK(mentions(refusal_of(wire::kind::abort, 0, greeting), "did not understand"));

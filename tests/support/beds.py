@@ -1,0 +1,40 @@
+"""What the tests that run inside a test bed share."""
+
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from jobs import SOURCE, JobTest, Result, main
+
+PROBE_ACTIONS = ("locate", "exchange=99", "leave")
+
+
+class BedTest(JobTest):
+    def hosts_of(self, result: Result) -> list[str]:
+        """Each rank's host, from `job_probe locate`. Checks that they are all one job."""
+        rows = sorted((line.split() for line in self.lines(result)), key=lambda row: int(row[0]))
+        hosts = [row[1] for row in rows]
+        places = [[str(rank), str(hosts[:rank].count(host))] for rank, host in enumerate(hosts)]
+        self.assertEqual([[row[0], row[2]] for row in rows], places)
+        self.assertEqual(len({row[3] for row in rows}), 1)
+        return hosts
+
+
+def main_inside(bed: str, *arguments: str) -> NoReturn:
+    """Runs a module's tests in a test bed, which says itself if it can't run."""
+    if os.environ.get("INSIDE_BED"):
+        main()
+    script = str(SOURCE / "tests/testbeds" / bed)
+    module = [sys.executable, "-B", str(Path(sys.argv[0]).resolve()), *sys.argv[1:]]
+    os.execve(script, [script, *arguments, *module], {**os.environ, "INSIDE_BED": bed})
+
+
+def other_version(original: Path, copy: Path) -> Path:
+    """Copies a program or a library, as if it had been built with another wire version."""
+    data = original.read_bytes()
+    assert b"(wire protocol " in data
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy.write_bytes(data.replace(b"(wire protocol ", b"(OLD! protocol "))
+    copy.chmod(0o755)
+    return copy
