@@ -22,6 +22,8 @@ instance::instance(bool multithreaded) {
   const settings& tuning = process_settings();
   job_ = join_job();
   job_info& info = job_->info();
+  if (info.hosts.host_count() > 1)
+    fail(errc::system, "this job spans several hosts, but no transport connects them");
   const auto self = static_cast<peer_id>(info.rank);
   const auto size = static_cast<unsigned>(info.size);
   actor_ = std::make_unique<rank_actor>(
