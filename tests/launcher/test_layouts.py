@@ -1,5 +1,7 @@
 """Which ranks go to which hosts. All of these hosts are really this one."""
 
+import socket
+
 from beds import PROBE_ACTIONS, BedTest
 from jobs import JOB_PROBE, MPIEXEC, main, run
 
@@ -35,6 +37,17 @@ class Layouts(BedTest):
         job = {"SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": "n[09-10],m"}
         self.assertEqual(self.layout("P", **job, SLURM_TASKS_PER_NODE="1(x2),2"), "n09n10mm")
         self.assertEqual(self.layout("-H m P", **job), "m")
+
+    def test_a_pbs_job_on_this_host_needs_no_launcher(self) -> None:
+        nodes = self.folder / "nodes"
+        nodes.write_text(f"{socket.gethostname()}.cluster.invalid\n" * 3)
+        result = run(MPIEXEC, "--launcher-exec", "false", "echo", env={"PBS_NODEFILE": str(nodes)})
+        self.assertEqual(self.output(result), "\n" * 3)
+
+    def test_a_job_inside_a_rank_ignores_the_allocation(self) -> None:
+        job = {"SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": "a,b"}
+        result = run(*HERE, "-n", 1, *HERE, "-n", 2, JOB_PROBE, *PROBE_ACTIONS, env=job)
+        self.assertEqual(self.hosts_of(result), [socket.gethostname()] * 2)
 
     def test_crowding_is_known_to_all(self) -> None:
         result = run("taskset", "1", *HERE, "-H", "a,b:2", JOB_PROBE, "report", "locate", "leave")
