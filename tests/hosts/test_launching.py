@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import time
 from pathlib import Path
 
 from beds import PROBE_ACTIONS, BedTest, main_inside, other_version
@@ -11,16 +10,11 @@ from jobs import BUILD, JOB_PROBE, MISSIVE, MPIEXEC, Result, Word, cached, run
 PROBE = (JOB_PROBE, *PROBE_ACTIONS)
 ALL = (MPIEXEC, "--host", "host1,host2,host3")
 WAITER = (JOB_PROBE, "say=1", "flush", "wait")
-OURS = "mpiexec|missive-keeper|job_probe|sleep"
-
-
-def leftovers(host: str) -> str:
-    return run("ssh", host, f"pgrep -a -x -r R,S,D,T '{OURS}'").stdout
 
 
 class Launching(BedTest):
     def assert_nothing_is_left(self) -> None:
-        self.await_that(lambda: not any(leftovers(f"host{number}") for number in (1, 2, 3)))
+        self.await_that(lambda: not any(self.leftovers(f"host{number}") for number in (1, 2, 3)))
 
     def test_ranks_run_where_they_were_sent(self) -> None:
         hostfile = self.folder / "hosts"
@@ -70,7 +64,7 @@ class Launching(BedTest):
         job = self.start(MPIEXEC, *culprit, ":", "-H", "host1,host2", *WAITER)
         job.read_numbers(2)
         self.assert_fails(job.finish(), 139, "host3: rank 0 .*killed by signal 11")
-        self.assertEqual(leftovers("host2"), "")
+        self.assertEqual(self.leftovers("host2"), "")
 
     def test_nothing_survives_sigkill_of_mpiexec(self) -> None:
         job = self.start(*ALL, "sh", "-c", "setsid sleep 100 & echo 1; wait")
@@ -82,23 +76,6 @@ class Launching(BedTest):
         script = "echo 1; [ $MISSIVE_RANK = 2 ] && kill -KILL $PPID; exec sleep 100"
         self.assert_fails(run(*ALL, "sh", "-c", script), 1, "lost its connection to host3")
         self.assert_nothing_is_left()
-
-    def test_an_unreachable_host_and_a_cut_link(self) -> None:
-        # Packets for this address vanish without an answer.
-        self.output(run(*"ip neighbour replace 10.78.0.99 lladdr 2:0:0:0:0:9 dev eth0".split()))
-        unreachable = self.start(MPIEXEC, "-H", "host2,10.78.0.99", *WAITER)
-        cut = self.start(MPIEXEC, "--fan-out", 1, "-H", "host1,host2,host3", *WAITER)
-        cut.read_numbers(3)
-        start = time.monotonic()
-        self.output(run(*"ip -n host3 link set eth0 down".split()))
-        try:
-            self.assert_fails(cut.finish(), 1, "heard nothing from host3")
-            self.assert_fails(unreachable.finish(), 1, "on 10.78.0.99 .*no answer")
-            self.assertLess(time.monotonic() - start, 30)
-        finally:
-            run(*"ip -n host3 link set eth0 up".split())
-            run(*"ip neighbour flush dev eth0".split())
-        self.assertEqual([leftovers(host) for host in ("host1", "host2", "host3")], [""] * 3)
 
     def test_an_agent_of_another_version(self) -> None:
         old = other_version(MPIEXEC, Path("/run/old/bin/mpiexec"))

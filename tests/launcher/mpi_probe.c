@@ -60,6 +60,19 @@ static void trade(int count) {
   puts("exchanged");
 }
 
+/* Two ranks send each other large messages for ever, and print once they have begun. */
+static void stream(int count) {
+  int* data = calloc(count, sizeof(int));
+  for (long round = 0;; ++round) {
+    MPI_Sendrecv_replace(data, count, MPI_INT, !rank, 0, !rank, 0, MPI_COMM_WORLD,
+                         MPI_STATUS_IGNORE);
+    if (round == 0) {
+      puts("1");
+      fflush(stdout);
+    }
+  }
+}
+
 /* Prints the share of a core that each rank uses while it waits for rank 0. */
 static void idle(void) {
   MPI_Barrier(MPI_COMM_WORLD);
@@ -96,6 +109,8 @@ int main(int argc, char** argv) {
     alltoall(number);
   else if (strcmp(task, "trade") == 0)
     trade(number);
+  else if (strcmp(task, "stream") == 0)
+    stream(number);
   else if (strcmp(task, "idle") == 0)
     idle();
   else if (strcmp(task, "memory") == 0)

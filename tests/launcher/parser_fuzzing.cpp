@@ -92,6 +92,12 @@ void listen(std::string_view bytes) {
 constexpr std::array parsers{read_hosts,  read_counts,     converse<1>, converse<2>,
                              read_layout, read_assignment, listen};
 
+constexpr const char* first_version_replies =
+    "cmd=initack\ncmd=set size=2\ncmd=set rank=0\ncmd=set debug=0\n"
+    "cmd=response_to_init pmi_version=1 rc=0\ncmd=maxes vallen_max=64\ncmd=my_kvsname kvsname=k\n"
+    "cmd=appnum appnum=-1\ncmd=put_result rc=0\ncmd=barrier_out\n"
+    "cmd=get_result rc=0 value=mYW\ncmd=get_result value=eJj\ncmd=finalize_ack\n";
+
 std::string second_version_replies() {
   std::string text = "cmd=response_to_init pmi_version=2 pmi_subversion=0 rc=0\n";
   for (const std::string_view reply :
@@ -124,10 +130,7 @@ std::vector<std::string> valid_parser_inputs() {
   std::vector<std::string> inputs{
       "a:2 # one\r\nn[08-10,2]x slots = 3 max_slots=4\n[::1]:2\nfe80::1%eth0 user=me\nb,c 4",
       "2(x3),1",
-      "cmd=initack\ncmd=set size=2\ncmd=set rank=0\ncmd=set debug=0\n"
-      "cmd=response_to_init pmi_version=1 rc=0\ncmd=maxes vallen_max=64\ncmd=my_kvsname kvsname=k\n"
-      "cmd=appnum appnum=-1\ncmd=put_result rc=0\ncmd=barrier_out\n"
-      "cmd=get_result rc=0 value=mYW\ncmd=get_result value=eJj\ncmd=finalize_ack\n",
+      first_version_replies,
       second_version_replies(),
       encode(share.layout),
       encode_assignment(share, keys().public_key()),

@@ -21,12 +21,10 @@ std::string reading_of(std::string_view text) try {
 }
 
 TEST_CASE("hostfiles are read as people write them") {
-  for (const char* text : {"a:2\nb\n", "a slots=2\nb slots=1",
-                           "# hosts\n\n\ta\tslots=2  # big\r\nb#small\r\n", "a:2\rb\r",
-                           "\xef\xbb\xbf"
-                           "a : 2\nb\n",
-                           "a Slots = 2 max-slots=8\nb max_slots=1", "a 2\nidle slots=0\nb 1",
-                           "a:2, b,\n", "a:2:ifhn=a-ib\nb ifhn=b-ib", "a cpu=2\nb"})
+  for (const char* text :
+       {"a:2\nb\n", "a slots=2\nb slots=1", "# hosts\n\n\ta\tslots=2  # big\r\nb#small\r\n",
+        "a:2\rb\r", "\357\273\277a : 2\nb\n", "a Slots = 2 max-slots=8\nb max_slots=1",
+        "a 2\nidle slots=0\nb 1", "a:2, b,\n", "a:2:ifhn=a-ib\nb ifhn=b-ib", "a cpu=2\nb"})
     CHECK(reading_of(text) == "a:2 b:1 ");
   CHECK(reading_of("a\nb\na") == "a:1 b:1 a:1 ");
   CHECK(reading_of("r[1-2]n[09-10,3]:4") == "r1n09:4 r1n10:4 r1n3:4 r2n09:4 r2n10:4 r2n3:4 ");

@@ -12,7 +12,7 @@ class Layouts(BedTest):
     def layout(self, flags: str, **env: str) -> str:
         """Takes `P` for the probe."""
         words = flags.replace("P", " ".join(["P", *PROBE_ACTIONS])).split()
-        command = [JOB_PROBE if word == "P" else word for word in words]
+        command = [str(JOB_PROBE) if word == "P" else word for word in words]
         return "".join(self.hosts_of(run(*HERE, *command, env=env)))
 
     def test_slots_and_counts(self) -> None:

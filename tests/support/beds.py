@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from jobs import SOURCE, JobTest, Result, main
+from jobs import SOURCE, JobTest, Result, main, run
 
 PROBE_ACTIONS = ("locate", "exchange=99", "leave")
 
@@ -19,6 +19,11 @@ class BedTest(JobTest):
         self.assertEqual([[row[0], row[2]] for row in rows], places)
         self.assertEqual(len({row[3] for row in rows}), 1)
         return hosts
+
+    def leftovers(self, host: str) -> str:
+        """The processes of any job on one of the ssh hosts."""
+        ours = "mpiexec|missive-keeper|job_probe|mpi_probe|sleep"
+        return self.output(run("ssh", host, f"pgrep -a -x -r R,S,D,T '{ours}' || true"))
 
 
 def main_inside(bed: str, *arguments: str) -> NoReturn:

@@ -28,8 +28,9 @@ enter_bed() {
     exit
   fi
   if [[ ! ${TESTBED_INSIDE:-} ]]; then
-    unshare --net --pid --mount-proc --fork true 2>/dev/null && ((EUID == 0)) ||
+    if ((EUID != 0)) || ! unshare --net --pid --mount-proc --fork true 2>/dev/null; then
       cannot_run "it needs root, with the right to make namespaces"
+    fi
     for package in "${services[@]}"; do
       [[ -d $cache/debian/$package/usr ]] || cannot_run "$package is missing: run $0 --install"
     done

@@ -158,9 +158,9 @@ void branch::give_up(std::string reason, int status) {
 void branch::drop() {
   if (link_)
     link_->close();
-  // It leads a group, which holds any proxy command too.
+  // ssh's group holds any proxy command, but srun's holds the helper that must cancel its step.
   if (process_ != 0)
-    ::kill(-process_, SIGKILL);
+    ::kill(whole_.options.remote.launcher == "slurm" ? process_ : -process_, SIGKILL);
   output_.reset();
   errors_.reset();
   complaints_.reset();

@@ -1,9 +1,12 @@
 """Jobs under a real Slurm of two nodes."""
 
+import os
 import shlex
+import signal
+from pathlib import Path
 
 from beds import PROBE_ACTIONS, BedTest, main_inside
-from jobs import JOB_PROBE, MISSIVE, MPIEXEC, run
+from jobs import JOB_PROBE, MISSIVE, MPIEXEC, is_running, run
 
 PROBE = (JOB_PROBE, *PROBE_ACTIONS)
 SALLOC = ("salloc", "--quiet", "--nodes=2", "--ntasks-per-node=2")
@@ -64,6 +67,17 @@ class Slurm(BedTest):
         result = run(*SALLOC, MPIEXEC, "-n", 3, JOB_PROBE, "wait", ":", JOB_PROBE, "abort=7")
         self.assert_fails(result, 7, r"\Amissive: node2: rank 3 aborted")
         self.assertEqual(run("pgrep", "-x", "job_probe").stdout, "")
+
+    def test_nothing_survives_sigkill_of_mpiexec(self) -> None:
+        # The allocation outlives mpiexec, so it isn't Slurm that ends the ranks.
+        script = '"$@" & echo $!; read x'
+        waiter = (JOB_PROBE, "pid", "flush", "wait")
+        job = self.start(*SALLOC, "sh", "-c", script, "sh", MPIEXEC, "--host-timeout=99", *waiter)
+        processes = job.read_numbers(5)
+        (front,) = (pid for pid in processes if Path(f"/proc/{pid}/exe").samefile(MPIEXEC))
+        os.kill(front, signal.SIGKILL)
+        self.await_that(lambda: not any(map(is_running, processes)))
+        self.output(job.finish(b"\n"))
 
 
 if __name__ == "__main__":
