@@ -7,11 +7,13 @@ set(MISSIVE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread o
 include(cmake/build_options.cmake)
 include(cmake/libmissive.cmake)
 
-foreach(folder IN ITEMS mpi_shim tools)
+foreach(folder IN ITEMS mpi_shim actors tools)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+include(cmake/package.cmake)
 
 if(MISSIVE_BUILD_TESTS)
   enable_testing()

@@ -14,3 +14,5 @@ add_executable(integrate integrate.cpp)
 target_link_libraries(integrate PRIVATE missive_mpi Threads::Threads)
 add_test(NAME programs.integrate COMMAND mpiexec -n 3 $<TARGET_FILE:integrate>)
 set_tests_properties(programs.integrate PROPERTIES LABELS programs TIMEOUT 60)
+
+add_subdirectory(actors)

@@ -1,6 +1,6 @@
 add_subdirectory(support)
 add_subdirectory(unit)
-foreach(folder IN ITEMS mpi threads models launcher programs hosts slurm verbs)
+foreach(folder IN ITEMS mpi threads models launcher programs hosts slurm verbs actors)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

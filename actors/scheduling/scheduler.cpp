@@ -1,0 +1,202 @@
+#include "actors/scheduling/scheduler.hpp"
+
+#include "actors/engine.hpp"
+#include "runtime/progress/shard.hpp"
+
+#include <algorithm>
+
+namespace missive::actors {
+namespace {
+
+constexpr unsigned turns_between_polls = 8;
+constexpr std::size_t deepest_stack = 16;
+// One more than is needed, so that a worker can leave for a handler without waking a successor.
+constexpr std::size_t most_waiting = 2;
+
+} // namespace
+
+/// What an idle worker waits for.
+class scheduler::work_or_goal final : public condition {
+public:
+  work_or_goal(scheduler& pool, const condition* goal, bool runs_actors) noexcept
+      : pool_(pool), home_(pool.engine_), goal_(goal), runs_actors_(runs_actors),
+        shards_(only_shard(home_.home.index()) | home_.pending.shards()) {}
+
+  [[nodiscard]] bool holds() const noexcept override {
+    return home_.incoming.has_work() || (runs_actors_ && pool_.has_jobs()) ||
+           (!home_.pending.empty() &&
+            ((home_.pending.shards() & ~shards_) != 0 || home_.pending.any_is_ready())) ||
+           (goal_ != nullptr && goal_->holds()) || pool_.is_stopping();
+  }
+
+  void arm() const noexcept override {
+    if (!std::exchange(is_drowsy_, true))
+      ++pool_.drowsy_;
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+  }
+
+  void wait() {
+    home_.runtime.wait(shards_, *this);
+    if (is_drowsy_) [[unlikely]] {
+      --pool_.drowsy_;
+      home_.sentry.rouse();
+    }
+  }
+
+private:
+  scheduler& pool_;
+  engine& home_;
+  const condition* goal_;
+  bool runs_actors_;
+  shard_set shards_;
+  mutable bool is_drowsy_ = false;
+};
+
+scheduler::scheduler(engine& home, int threads) : engine_(home) {
+  for (int index = 0; index < threads; ++index)
+    workers_.push_back(std::make_unique<worker>(*this));
+}
+
+void scheduler::start() {
+  for (const auto& each : workers_) {
+    each->system_ = engine_.system.get();
+    each->proxies_ = engine_.known->context().proxy_registry_ptr();
+    each->thread_ = start_thread(engine_, "missive.actors", [this, &self = *each] { serve(self); });
+  }
+}
+
+void scheduler::stop() noexcept {
+  {
+    const std::scoped_lock lock(parking_mutex_);
+    stopping_ = true;
+  }
+  parking_.notify_all();
+  engine_.flow.relieve();
+  notify();
+  for (const auto& each : workers_)
+    if (each->thread_.joinable())
+      each->thread_.join();
+}
+
+void scheduler::serve(worker& self) noexcept {
+  worker::current = &self;
+  work(self, nullptr);
+}
+
+void scheduler::enqueue(caf::resumable& job) {
+  worker* const own = worker::current;
+  (own != nullptr && &own->pool_ == this ? *own : *workers_.front()).exec_later(&job);
+}
+
+void scheduler::notify() {
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (drowsy_.load(std::memory_order_relaxed) > 0)
+    engine_.runtime.wake_satisfied();
+  wake_parked();
+}
+
+void scheduler::work_until(worker& self, const condition& goal) {
+  self.run_deferred();
+  const unsigned sends = self.sends_;
+  work(self, &goal);
+  self.sends_ = sends;
+}
+
+bool scheduler::is_too_deep(const worker& self) noexcept {
+  return self.running_.size() >= deepest_stack;
+}
+
+void scheduler::work(worker& self, const condition* goal) {
+  const bool runs_actors = !is_too_deep(self);
+  for (unsigned turns = 0; !is_stopping() && (goal == nullptr || !goal->holds());) {
+    direct_call call;
+    const bool happened = engine_.communicate(runs_actors && !self.has_jobs() ? &call : nullptr);
+    if (call.actor != nullptr) {
+      self.run(call);
+    } else if (caf::resumable* const job = runs_actors ? find_job(self) : nullptr) {
+      self.run(*job);
+      if (++turns % turns_between_polls == 0) {
+        poll_runtime(engine_);
+        polled_.store(true, std::memory_order_relaxed);
+      }
+    } else if (!happened) {
+      wait(self, goal, runs_actors);
+    }
+  }
+}
+
+void scheduler::wait(worker& self, const condition* goal, bool runs_actors) {
+  if (goal == nullptr && workers_.size() > most_waiting && waiting() >= most_waiting)
+    return park();
+  polled_.store(true, std::memory_order_relaxed);
+  self.is_waiting_.store(true, std::memory_order_relaxed);
+  work_or_goal(*this, goal, runs_actors).wait();
+  self.is_waiting_.store(false, std::memory_order_relaxed);
+  if (workers_.size() > most_waiting) {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    wake_parked();
+  }
+}
+
+void scheduler::park() {
+  std::unique_lock lock(parking_mutex_);
+  ++parked_;
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (waiting() > 0 && !is_stopping())
+    parking_.wait(lock);
+  --parked_;
+  lock.unlock();
+  engine_.sentry.rouse();
+}
+
+/// Keeps one idle worker waiting for work, if there is an idle one.
+void scheduler::wake_parked() {
+  if (parked_.load(std::memory_order_relaxed) > 0 && waiting() == 0) {
+    const std::scoped_lock lock(parking_mutex_);
+    parking_.notify_one();
+  }
+}
+
+caf::resumable* scheduler::find_job(worker& self) {
+  if (caf::resumable* const own = self.pop())
+    return own;
+  for (const auto& victim : workers_)
+    if (caf::resumable* const stolen = victim->pop())
+      return stolen;
+  return nullptr;
+}
+
+bool scheduler::has_jobs() const noexcept {
+  for (const auto& each : workers_)
+    if (each->has_jobs())
+      return true;
+  return false;
+}
+
+std::size_t scheduler::waiting() const noexcept {
+  return static_cast<std::size_t>(std::ranges::count_if(workers_, [](const auto& each) {
+    return each->is_waiting_.load(std::memory_order_relaxed);
+  }));
+}
+
+bool scheduler::has_polled() noexcept {
+  return polled_.exchange(false, std::memory_order_relaxed) || waiting() > 0;
+}
+
+bool scheduler::all_sleep() const noexcept {
+  return drowsy_ + parked_ == workers_.size();
+}
+
+bool scheduler::seems_idle() const noexcept {
+  return waiting() + parked_ >= workers_.size() && !has_jobs();
+}
+
+void scheduler::add_work(work_count& total) const noexcept {
+  for (const auto& each : workers_) {
+    total.created += each->pushed_.read();
+    // A direct call finishes the record that it came in.
+    total.finished += each->turns_ended_.read() + each->calls_ended_.read();
+  }
+}
+
+} // namespace missive::actors

@@ -1,0 +1,133 @@
+// How a worker runs one actor. This depends on the inside of CAF's scheduled_actor.
+
+#include "actors/scheduling/scheduler.hpp"
+
+#include <caf/scheduled_actor.hpp>
+#include <caf/send.hpp>
+
+namespace missive::actors {
+namespace {
+
+constexpr std::size_t messages_a_turn = 300;
+
+caf::scheduled_actor* actor_of(caf::resumable& job) {
+  return job.subtype() == caf::resumable::scheduled_actor ? static_cast<caf::scheduled_actor*>(&job)
+                                                          : nullptr;
+}
+
+/// Skipped messages and streams need all of CAF's `resume`.
+bool is_plain(caf::scheduled_actor& actor) noexcept {
+  return actor.get_normal_queue().cache().empty() && actor.get_urgent_queue().cache().empty() &&
+         actor.stream_managers().empty();
+}
+
+} // namespace
+
+bool direct_call::try_take(caf::scheduled_actor& receiver, caf::mailbox_element_ptr& arrived) {
+  if (actor != nullptr || !arrived->mid.is_normal_message() || !receiver.mailbox().try_unblock())
+    return false;
+  actor = &receiver;
+  message = std::move(arrived);
+  return true;
+}
+
+void worker::exec_later(caf::resumable* job) {
+  {
+    const std::scoped_lock lock(lock_);
+    jobs_.push_back(job);
+    pushed_.add();
+  }
+  if (current != this || pool_.workers_.size() > 1)
+    pool_.notify();
+}
+
+caf::resumable* worker::pop() {
+  if (!has_jobs())
+    return nullptr;
+  const std::scoped_lock lock(lock_);
+  if (jobs_.empty())
+    return nullptr;
+  caf::resumable* const job = jobs_.front();
+  jobs_.pop_front();
+  popped_.add();
+  return job;
+}
+
+void worker::run(caf::resumable& job) {
+  running_.push_back(actor_of(job));
+  const bool has_more = job.resume(this, messages_a_turn) == caf::resumable::resume_later;
+  if (has_more)
+    exec_later(&job);
+  else
+    intrusive_ptr_release(&job);
+  end_turn();
+  turns_ended_.add();
+}
+
+void worker::run(direct_call& call) {
+  using result = caf::scheduled_actor::activation_result;
+  // The message keeps the actor alive.
+  caf::scheduled_actor& actor = *call.actor;
+  running_.push_back(&actor);
+  const result outcome = is_plain(actor) ? actor.activate(this, *call.message) : result::skipped;
+  if (outcome == result::skipped)
+    actor.get_normal_queue().push_back(std::move(call.message));
+  if (outcome != result::terminated && !(is_plain(actor) && actor.mailbox().try_block())) {
+    intrusive_ptr_add_ref(actor.ctrl());
+    exec_later(&actor);
+  }
+  call.message.reset();
+  end_turn();
+  calls_ended_.add();
+}
+
+void worker::run_deferred() {
+  while (!after_turn_.empty()) {
+    const std::function<void()> step = std::move(after_turn_.back());
+    after_turn_.pop_back();
+    step();
+  }
+}
+
+inline void worker::end_turn() {
+  if (!after_turn_.empty())
+    run_deferred();
+  sends_ = 0;
+  running_.pop_back();
+}
+
+void scheduler::retire_queued() {
+  while (caf::resumable* const job = find_job(*workers_.front())) {
+    if (caf::scheduled_actor* const actor = actor_of(*job))
+      retire(*actor);
+    intrusive_ptr_release(job);
+  }
+}
+
+void retire(caf::abstract_actor& actor) {
+  using flags = caf::abstract_actor;
+  if (actor.getf(flags::is_cleaned_up_flag))
+    return;
+  if (actor.getf(flags::is_detached_flag | flags::is_blocking_flag)) {
+    // It has a thread of its own, which must do this itself.
+    caf::anon_send_exit(actor.address(), caf::exit_reason::kill);
+    return;
+  }
+  if (auto* const scheduled = dynamic_cast<caf::scheduled_actor*>(&actor)) {
+    scheduled->context(actor.home_system().dummy_execution_unit());
+    scheduled->quit(caf::exit_reason::user_shutdown);
+    if (scheduled->finalize())
+      return;
+    // Its streams wait for others, which will never run again.
+    scheduled->on_exit();
+  }
+  if (auto* const monitorable = dynamic_cast<caf::monitorable_actor*>(&actor))
+    monitorable->cleanup(caf::exit_reason::user_shutdown, nullptr);
+}
+
+void retire(const caf::actor& actor) {
+  if (actor)
+    retire(*caf::actor_cast<caf::abstract_actor*>(actor));
+}
+
+} // namespace missive::actors
