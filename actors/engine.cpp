@@ -67,7 +67,7 @@ void engine::close() noexcept {
   if (known)
     known->close();
   workers.retire_queued();
-  system.reset();
+  destroy_actor_system(std::move(system));
 }
 
 void engine::require_rank(int wanted, const char* call) const {

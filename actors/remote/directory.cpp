@@ -3,6 +3,7 @@
 #include "actors/engine.hpp"
 #include "actors/remote/proxy.hpp"
 #include "actors/wire/codec.hpp"
+#include "actors/wire/signature.hpp"
 
 #include <caf/actor_registry.hpp>
 
@@ -120,7 +121,8 @@ void directory::tell_down(int rank, caf::actor_id id, const caf::error& reason) 
     return;
   writer sink(context_, nullptr);
   caf::error copy = reason;
-  if (catching([&] { return sink(id, copy); }))
+  if ((reason && !name_types(*engine_.system, reason.context())) ||
+      sink.run([&] { return sink(id, copy); }))
     // Its context can't travel, but a description can.
     return tell_down(rank, id,
                      {reason.code(), reason.category(),
@@ -132,7 +134,7 @@ void directory::on_down(int rank, byte_view payload) {
   const auto id = take<caf::actor_id>(payload);
   reader source(context_, payload);
   caf::error reason;
-  if (caf::error problem = catching([&] { return source(reason); }))
+  if (caf::error problem = source.run([&] { return source(reason); }))
     reason = std::move(problem);
   proxies_.erase(nodes_[static_cast<std::size_t>(rank)], id, std::move(reason));
 }

@@ -37,7 +37,7 @@ struct flow_control::stalled_thread {
   }
 
   [[nodiscard]] wait_edge edge(int own_rank) const noexcept {
-    return {receiver->remote_id(), receiver->rank(), own_rank};
+    return {receiver->remote_id(), receiver->rank(), own_rank, receiver->allowed()};
   }
 
   proxy* receiver;
@@ -90,8 +90,9 @@ void flow_control::on_credit(int rank, const repayment& credit) {
   }
 }
 
-void flow_control::on_overdraft(int rank, caf::actor_id actor) {
-  if (const caf::strong_actor_ptr receiver = engine_.known->existing_proxy(rank, actor)) {
+void flow_control::on_overdraft(const wait_edge& edge) {
+  const caf::strong_actor_ptr receiver = engine_.known->existing_proxy(edge.actor_rank, edge.actor);
+  if (receiver && proxy::of(receiver).allowed() == edge.allowed) {
     proxy::of(receiver).overdraw();
     relieve();
   }
@@ -108,7 +109,7 @@ void flow_control::probe() {
     const unsigned ticks = ++each->ticks;
     if (std::has_single_bit(ticks) || ticks % most_ticks_between_probes == 0)
       engine_.outgoing.post(origin.actor_rank, record_kind::probe,
-                            bytes_of(stall_probe{origin.actor, origin, 0}));
+                            bytes_of(stall_probe{origin, origin, 0}));
     if (ticks == ticks_until_warning)
       log_line(format("rank {}: a send has waited for 30 s, because its receiver on rank {} takes "
                       "no messages. Does its thread wait for something else?",
@@ -126,11 +127,11 @@ bool flow_control::waits_for_other_messages(caf::abstract_actor& actor) const {
 }
 
 void flow_control::on_probe(int rank, const stall_probe& question) {
-  const caf::strong_actor_ptr actor = engine_.known->find_local(question.actor);
+  const caf::strong_actor_ptr actor = engine_.known->find_local(question.edge.actor);
   if (!actor)
     return;
   if (waits_for_other_messages(*actor->get()))
-    return engine_.outgoing.post(rank, record_kind::overdraft, bytes_of(question.actor));
+    return engine_.outgoing.post(rank, record_kind::overdraft, bytes_of(question.edge));
 
   std::unique_lock lock(mutex_);
   // A worker's newest stall is the one that its older ones wait under.
@@ -142,10 +143,10 @@ void flow_control::on_probe(int rank, const stall_probe& question) {
   const wait_edge next = (*cause)->edge(engine_.rank);
   lock.unlock();
   if (next == question.origin)
-    on_overdraft(next.actor_rank, next.actor);
+    on_overdraft(next);
   else if (question.hops < most_hops + static_cast<std::uint64_t>(engine_.size))
     engine_.outgoing.post(next.actor_rank, record_kind::probe,
-                          bytes_of(stall_probe{next.actor, question.origin, question.hops + 1}));
+                          bytes_of(stall_probe{next, question.origin, question.hops + 1}));
 }
 
 } // namespace missive::actors

@@ -50,7 +50,7 @@ public:
   void probe();
 
   void on_credit(int rank, const repayment& credit);
-  void on_overdraft(int rank, caf::actor_id actor);
+  void on_overdraft(const wait_edge& edge);
   void on_probe(int rank, const stall_probe& question);
 
 private:

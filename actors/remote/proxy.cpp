@@ -16,15 +16,17 @@ constinit thread_local bool is_mirroring = false;
 } // namespace
 
 void proxy::enqueue(caf::mailbox_element_ptr message, caf::execution_unit* /*host*/) {
+  const caf::type_erased_tuple& content = message->content();
+  const std::uint32_t token = content.type_token();
   // CAF sends exit messages while it holds an actor's lock.
-  const bool is_exit = message->content().type_token() == caf::make_type_token<caf::exit_msg>();
+  const bool is_exit = token == caf::make_type_token<caf::exit_msg>();
   if (is_exit && is_exit_of_link(*message)) [[unlikely]]
     return;
   if (!holds() && !is_exit) [[unlikely]]
     engine_.flow.stall(*this, this, message->sender);
   if (is_gone_.load(std::memory_order_relaxed)) [[unlikely]]
     return actors::bounce(message->sender, message->mid);
-  if (caf::error problem = engine_.outgoing.send(*this, *message)) [[unlikely]]
+  if (caf::error problem = engine_.outgoing.send(*this, *message, content, token)) [[unlikely]]
     report_undeliverable(engine_, *message, ctrl(), std::move(problem));
 }
 

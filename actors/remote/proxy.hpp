@@ -35,6 +35,8 @@ public:
     return spent_.load(std::memory_order_relaxed) < allowed_.load() || is_gone_.load();
   }
 
+  [[nodiscard]] std::uint64_t allowed() const noexcept { return allowed_.load(); }
+
   /// Only under the lock of the stream to its rank.
   void charge(std::size_t cost) noexcept {
     spent_.store(spent_.load(std::memory_order_relaxed) + cost, std::memory_order_relaxed);

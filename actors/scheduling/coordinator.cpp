@@ -47,6 +47,20 @@ std::unique_ptr<caf::actor_system> make_actor_system(engine& home,
   return system;
 }
 
+// Each thread that has spawned an actor holds the system's logger until it exits, and the system's
+// destructor waits for that. With a thread pool in the program it would wait for ever.
+void destroy_actor_system(std::unique_ptr<caf::actor_system> system) {
+  using namespace std::chrono_literals;
+  system->scheduler().stop();
+  system->await_detached_threads();
+  caf::logger::set_current_actor_system(nullptr);
+  // Those threads have said that they end, but may not have yet.
+  for (auto pause = 10us; !system->logger().unique() && pause < 20ms; pause *= 2)
+    std::this_thread::sleep_for(pause);
+  if (!system->logger().unique())
+    keep_until_exit(std::move(system));
+}
+
 engine& engine::of(caf::actor_system& system) {
   auto* const ours = dynamic_cast<coordinator*>(&system.scheduler());
   if (ours == nullptr)

@@ -12,4 +12,7 @@ class engine;
 [[nodiscard]] std::unique_ptr<caf::actor_system>
 make_actor_system(engine& home, caf::actor_system_config& config);
 
+/// Stops the system's own threads and destroys it. No worker may be running.
+void destroy_actor_system(std::unique_ptr<caf::actor_system> system);
+
 } // namespace missive::actors

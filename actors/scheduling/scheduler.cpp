@@ -80,6 +80,8 @@ void scheduler::stop() noexcept {
 
 void scheduler::serve(worker& self) noexcept {
   worker::current = &self;
+  if (&self == workers_.front().get())
+    biased_lock::become_favourite(&engine_);
   work(self, nullptr);
 }
 
@@ -110,15 +112,20 @@ void scheduler::work(worker& self, const condition* goal) {
   const bool runs_actors = !is_too_deep(self);
   for (unsigned turns = 0; !is_stopping() && (goal == nullptr || !goal->holds());) {
     direct_call call;
-    const bool happened = engine_.communicate(runs_actors && !self.has_jobs() ? &call : nullptr);
+    const bool has_own_jobs = runs_actors && self.has_jobs();
+    bool happened = false;
+    if (!has_own_jobs) {
+      turns = 0;
+      happened = engine_.communicate(runs_actors ? &call : nullptr);
+    } else if (++turns % turns_between_polls == 0) {
+      poll_runtime(engine_);
+      polled_.store(true, std::memory_order_relaxed);
+      engine_.communicate();
+    }
     if (call.actor != nullptr) {
       self.run(call);
     } else if (caf::resumable* const job = runs_actors ? find_job(self) : nullptr) {
       self.run(*job);
-      if (++turns % turns_between_polls == 0) {
-        poll_runtime(engine_);
-        polled_.store(true, std::memory_order_relaxed);
-      }
     } else if (!happened) {
       wait(self, goal, runs_actors);
     }

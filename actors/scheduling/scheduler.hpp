@@ -26,6 +26,8 @@ struct direct_call {
 
   /// Takes `arrived` if `receiver` is idle.
   [[nodiscard]] bool try_take(caf::scheduled_actor& receiver, caf::mailbox_element_ptr& arrived);
+  /// Takes a further ordinary message of the same frame. They all go straight to the actor's queue.
+  void add(caf::mailbox_element_ptr arrived);
 };
 
 /// A thread that runs actors. One run of one actor is a turn.

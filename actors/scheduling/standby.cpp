@@ -9,6 +9,8 @@ namespace missive::actors {
 namespace {
 
 constexpr std::chrono::milliseconds tick{1};
+/// Each look takes the core from a worker, so they get rarer while the workers keep polling.
+constexpr std::chrono::milliseconds longest_tick{8};
 
 } // namespace
 
@@ -65,46 +67,51 @@ void standby::signal() {
   signals_.notify_one();
 }
 
-bool standby::rank_is_busy() const {
-  return !engine_.workers.all_sleep() || engine_.flow.has_stalls() ||
-         engine_.lanes.any_is_watched();
-}
-
 void standby::run() {
   const never_stall guard;
+  std::chrono::milliseconds interval = tick;
   for (time_point next_look = time_point::max();;) {
     // Whoever changes something after it was looked at below finds these set, and signals.
     wakes_at_ = time_point::max();
     is_ticking_ = false;
     const time_point now = std::chrono::steady_clock::now();
     const time_point next_timer = engine_.clock.fire(now);
-    if (now >= next_look)
-      look_in();
-    if (!rank_is_busy())
+    if (now >= next_look) {
+      interval = look_in() ? tick : std::min(2 * interval, longest_tick);
       next_look = time_point::max();
-    else if (now >= next_look || next_look == time_point::max())
-      next_look = now + tick;
+    }
+    if (engine_.flow.has_stalls() || engine_.lanes.any_is_watched()) {
+      interval = tick;
+      next_look = std::min(next_look, now + tick);
+    } else if (!engine_.workers.all_sleep()) {
+      next_look = std::min(next_look, now + interval);
+    } else {
+      interval = tick;
+      next_look = time_point::max();
+    }
 
     std::unique_lock lock(mutex_);
     if (is_dismissed_)
       return;
-    is_ticking_ = next_look != time_point::max();
+    is_ticking_ = next_look <= now + tick;
     wakes_at_ = std::min(next_timer, next_look);
     signals_.wait_until(lock, wakes_at_.load(), [this] { return is_signalled_; });
     is_signalled_ = false;
   }
 }
 
-void standby::look_in() {
+/// Returns whether it had to stand in for the workers.
+bool standby::look_in() {
   engine_.lanes.send_waiting_values();
   engine_.outgoing.flush_all();
   engine_.flow.probe();
   if (engine_.workers.has_polled())
-    return;
+    return false;
   const time_point enough = std::chrono::steady_clock::now() + tick;
   do
     poll_runtime(engine_);
   while (engine_.communicate() && std::chrono::steady_clock::now() < enough);
+  return true;
 }
 
 } // namespace missive::actors

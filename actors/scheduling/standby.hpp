@@ -12,7 +12,7 @@ namespace missive::actors {
 class engine;
 
 /// The thread that does what can't wait for a handler to return. It fires timers, and while the
-/// rank is busy it looks in every millisecond: it sends unfinished batches, and takes in messages
+/// rank is busy it looks in every 1 to 8 ms: it sends unfinished batches, and takes in messages
 /// if no worker does. It never runs a handler. Any thread may call it.
 class standby {
 public:
@@ -30,8 +30,7 @@ public:
 
 private:
   void run();
-  void look_in();
-  [[nodiscard]] bool rank_is_busy() const;
+  [[nodiscard]] bool look_in();
   void signal();
 
   engine& engine_;

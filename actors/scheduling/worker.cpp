@@ -21,6 +21,25 @@ bool is_plain(caf::scheduled_actor& actor) noexcept {
          actor.stream_managers().empty();
 }
 
+/// CAF's `resume`, without reading the clock after every few messages, which only streams need.
+caf::resumable::resume_result resume(caf::scheduled_actor& actor, caf::execution_unit& host) {
+  constexpr std::size_t quantum = 3;
+  if (!actor.activate(&host))
+    return caf::resumable::done;
+  std::size_t handled = 0;
+  caf::scheduled_actor::mailbox_visitor visit{&actor, handled, messages_a_turn};
+  while (handled < messages_a_turn && actor.stream_managers().empty() &&
+         actor.mailbox().new_round(quantum, visit).consumed_items)
+    if (actor.finalize())
+      return caf::resumable::done;
+  if (handled > 0)
+    actor.set_receive_timeout();
+  if (!actor.stream_managers().empty())
+    return actor.resume(&host, messages_a_turn);
+  return actor.mailbox().try_block() ? caf::resumable::awaiting_message
+                                     : caf::resumable::resume_later;
+}
+
 } // namespace
 
 bool direct_call::try_take(caf::scheduled_actor& receiver, caf::mailbox_element_ptr& arrived) {
@@ -29,6 +48,12 @@ bool direct_call::try_take(caf::scheduled_actor& receiver, caf::mailbox_element_
   actor = &receiver;
   message = std::move(arrived);
   return true;
+}
+
+void direct_call::add(caf::mailbox_element_ptr arrived) {
+  if (message)
+    actor->get_normal_queue().push_back(std::move(message));
+  actor->get_normal_queue().push_back(std::move(arrived));
 }
 
 void worker::exec_later(caf::resumable* job) {
@@ -54,9 +79,10 @@ caf::resumable* worker::pop() {
 }
 
 void worker::run(caf::resumable& job) {
-  running_.push_back(actor_of(job));
-  const bool has_more = job.resume(this, messages_a_turn) == caf::resumable::resume_later;
-  if (has_more)
+  caf::scheduled_actor* const actor = actor_of(job);
+  running_.push_back(actor);
+  if ((actor != nullptr ? resume(*actor, *this) : job.resume(this, messages_a_turn)) ==
+      caf::resumable::resume_later)
     exec_later(&job);
   else
     intrusive_ptr_release(&job);
@@ -66,17 +92,19 @@ void worker::run(caf::resumable& job) {
 
 void worker::run(direct_call& call) {
   using result = caf::scheduled_actor::activation_result;
-  // The message keeps the actor alive.
+  // The directory keeps the actor alive until it ends, and its message after that.
   caf::scheduled_actor& actor = *call.actor;
   running_.push_back(&actor);
-  const result outcome = is_plain(actor) ? actor.activate(this, *call.message) : result::skipped;
-  if (outcome == result::skipped)
+  const result outcome =
+      call.message && is_plain(actor) ? actor.activate(this, *call.message) : result::skipped;
+  if (outcome == result::skipped && call.message)
     actor.get_normal_queue().push_back(std::move(call.message));
+  // Its credit leaves before a probe can find the actor idle.
+  call.message.reset();
   if (outcome != result::terminated && !(is_plain(actor) && actor.mailbox().try_block())) {
     intrusive_ptr_add_ref(actor.ctrl());
     exec_later(&actor);
   }
-  call.message.reset();
   end_turn();
   calls_ended_.add();
 }

@@ -65,8 +65,8 @@ private:
     auto [actor, offered] = factory->second(config, arguments);
     if (!actor)
       return failure(sec::cannot_spawn_actor_from_arguments,
-                     "the actor type \"{}\" doesn't take the arguments {}. Their types must match "
-                     "its parameters exactly",
+                     "the actor type \"{}\" doesn't take the arguments {}. Its parameters must "
+                     "have exactly their types, and not be references",
                      type, to_string(arguments));
     return checked(type, {std::move(actor), std::move(offered)}, wanted);
   } catch (const std::exception& problem) {

@@ -60,7 +60,7 @@ private:
       return handler_.of_bytes(source, values);
     while (!values.empty()) {
       reader value(home.known->context(), take_bytes(values, take<std::uint32_t>(values)));
-      if (const caf::error problem = handler_.of_serialized(source, value))
+      if (const caf::error problem = value.verdict(handler_.of_serialized(source, value)))
         fail(errc::invalid_argument, "a value from rank {} is unreadable: {}", source,
              to_string(problem));
     }
@@ -118,8 +118,8 @@ void mailbox_base::append_serialized(lane_cache& cache, int rank, const void* va
                                      caf::error (*save)(caf::serializer&, const void*)) {
   writer sink(state_->home.known->context(), nullptr);
   std::uint32_t size = 0;
-  if (const caf::error problem =
-          caf::error::eval([&] { return sink(size); }, [&] { return save(sink, value); }))
+  if (const caf::error problem = sink.verdict(
+          caf::error::eval([&] { return sink(size); }, [&] { return save(sink, value); })))
     fail(errc::invalid_argument, "{} cannot send the value: {}", state_->name(),
          to_string(problem));
   const byte_view bytes = sink.bytes();

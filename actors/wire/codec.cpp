@@ -1,5 +1,9 @@
 #include "actors/wire/codec.hpp"
 
+#include "actors/wire/signature.hpp"
+
+#include <caf/actor_system.hpp>
+
 namespace missive::actors {
 namespace {
 
@@ -45,21 +49,22 @@ caf::error nesting::enter_sequence() const {
 }
 
 caf::error writer::begin_object(std::uint16_t& type_number, std::string& name) {
-  return caf::error::eval([&] { return depth_.enter_message(); },
+  return caf::error::eval([&] { return note(depth_.enter_message()); },
                           [&] { return (*this)(type_number, name); });
 }
 
 caf::error writer::begin_sequence(std::size_t& length) {
   if (length >= attached)
-    return too_large();
+    return note(too_large());
   auto narrow = static_cast<std::uint32_t>(length);
-  return caf::error::eval([&] { return depth_.enter_sequence(); }, [&] { return number(narrow); });
+  return caf::error::eval([&] { return note(depth_.enter_sequence()); },
+                          [&] { return number(narrow); });
 }
 
 caf::error writer::apply_raw(std::size_t size, void* data) {
   const std::size_t before = bytes_.size();
   if (size > largest_serialized - before) [[unlikely]]
-    return too_large();
+    return note(too_large());
   bytes_.resize(before + size, boost::container::default_init);
   std::copy_n(static_cast<const std::byte*>(data), size, bytes_.data() + before);
   return {};
@@ -79,7 +84,17 @@ caf::error reader::begin_object(std::uint16_t& type_number, std::string& name) {
   if (caf::error problem = (*this)(type_number, name))
     return problem;
   // CAF doesn't end an empty message when it loads one.
-  return name == empty_message ? caf::error{} : depth_.enter_message();
+  if (name == empty_message)
+    return {};
+  const caf::actor_system& system = context()->system();
+  // The name is the empty message's, then each type's after a plus.
+  for (std::size_t plus = name.find('+'); plus != std::string::npos;) {
+    const std::size_t start = std::exchange(plus, name.find('+', plus + 1)) + 1;
+    const std::string type = name.substr(start, plus - start);
+    if (!type.starts_with('@') && !system.types().make_value(type))
+      return note(unknown_here(type));
+  }
+  return note(depth_.enter_message());
 }
 
 caf::error reader::begin_sequence(std::size_t& length) {
@@ -89,13 +104,13 @@ caf::error reader::begin_sequence(std::size_t& length) {
   length = narrow;
   // CAF allocates before it reads. A `vector<bool>` has eight elements to a byte.
   if (length > 8 * bytes_.size() + most_empty_elements)
-    return truncated(length, bytes_.size());
-  return depth_.enter_sequence();
+    return note(truncated(length, bytes_.size()));
+  return note(depth_.enter_sequence());
 }
 
 caf::error reader::apply_raw(std::size_t size, void* data) {
   if (size > bytes_.size()) [[unlikely]]
-    return truncated(size, bytes_.size());
+    return note(truncated(size, bytes_.size()));
   std::ranges::copy(take_bytes(bytes_, size), static_cast<std::byte*>(data));
   return {};
 }
@@ -110,7 +125,7 @@ caf::error reader::read_buffer(shared_bytes& data) {
   } else if (size <= bytes_.size()) {
     data = shared_bytes(take_bytes(bytes_, size));
   } else {
-    return truncated(size, bytes_.size());
+    return note(truncated(size, bytes_.size()));
   }
   return {};
 }

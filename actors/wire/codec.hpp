@@ -45,6 +45,19 @@ class bit_for_bit : public Processor {
 public:
   using Processor::Processor;
 
+  /// What a finished step amounts to. CAF drops the errors of a message inside another value.
+  [[nodiscard]] caf::error verdict(caf::error returned) {
+    return first_problem_ ? std::move(first_problem_) : std::move(returned);
+  }
+
+  /// Runs a step that calls the user's `inspect`, and turns what it throws into an error.
+  template <class Step>
+  [[nodiscard]] caf::error run(Step step) try {
+    return verdict(step());
+  } catch (const std::exception& problem) {
+    return error_with_text(caf::sec::runtime_error, problem.what());
+  }
+
 protected:
   caf::error apply_impl(std::int8_t& value) final { return number(value); }
   caf::error apply_impl(std::uint8_t& value) final { return number(value); }
@@ -72,7 +85,15 @@ protected:
     return static_cast<Self*>(this)->apply_raw(sizeof value, &value);
   }
 
+  /// Every error passes through here.
+  caf::error note(caf::error problem) {
+    if (problem && !first_problem_) [[unlikely]]
+      first_problem_ = problem;
+    return problem;
+  }
+
   nesting depth_;
+  caf::error first_problem_;
 
 private:
   template <class String>
@@ -122,13 +143,5 @@ private:
   byte_view bytes_;
   std::span<detail::shared_bytes> attachments_;
 };
-
-/// Runs a step that calls the user's `inspect`, and turns what it throws into an error.
-template <class Step>
-[[nodiscard]] caf::error catching(Step step) try {
-  return step();
-} catch (const std::exception& problem) {
-  return error_with_text(caf::sec::runtime_error, problem.what());
-}
 
 } // namespace missive::actors

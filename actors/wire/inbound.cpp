@@ -31,7 +31,15 @@ public:
       handle(head, payload, first);
   }
 
+  /// Makes the next message on the route of the last direct call while there is time, which takes
+  /// an allocation and two locked instructions off its way.
+  void prepare() {
+    if (const auto& [debtor, sender, types] = routes_[spare_route_]; debtor && !spare_)
+      spare_ = received_message::make(*types, sender, debtor);
+  }
+
   void close() {
+    spare_.reset();
     routes_ = {};
     accounts_.clear();
     if (!held_.empty())
@@ -106,7 +114,11 @@ private:
       bounce(sender, id);
       return false;
     }
-    auto fresh = received_message::make(*types, sender, id, debtor, window_cost(bytes));
+    auto fresh = spare_ && spare_route_ == head.route
+                     ? std::move(spare_)
+                     : received_message::make(*types, sender, debtor);
+    fresh->mid = id;
+    fresh->cost = window_cost(bytes);
     if (types->plain_size == payload.size() && !head.has_stages && !types->problem) [[likely]] {
       fresh->fill(payload.data());
     } else if (caf::error problem = decode(*fresh, *types, head, payload)) {
@@ -115,16 +127,27 @@ private:
     }
     caf::mailbox_element_ptr message = std::move(fresh);
     if (first != nullptr && debtor->scheduled() != nullptr &&
-        first->try_take(*debtor->scheduled(), message))
+        first->try_take(*debtor->scheduled(), message)) {
+      // Only a route that is used twice in a row is worth preparing.
+      if (std::exchange(spare_route_, head.route + 0U) == head.route)
+        parent_.caller_ = this;
+      else
+        spare_.reset();
       return true;
-    debtor->receiver()->enqueue(std::move(message), nullptr);
+    }
+    // Held records can't be overtaken here, since an attachment's record ends its frame.
+    if (first != nullptr && first->actor != nullptr && first->actor == debtor->scheduled() &&
+        id.is_normal_message())
+      first->add(std::move(message));
+    else
+      debtor->receiver()->enqueue(std::move(message), nullptr);
     return false;
   }
 
   [[gnu::noinline]] caf::error decode(received_message& message, const signature& types,
                                       record_head head, byte_view payload) {
     reader source(engine_.known->context(), payload, attachments_);
-    caf::error problem = catching([&] {
+    caf::error problem = source.run([&] {
       return caf::error::eval([&] { return types.problem; },
                               [&] { return head.has_stages ? source(message.stages) : caf::none; },
                               [&] { return message.fill(source); });
@@ -147,6 +170,7 @@ private:
       return;
     case record_kind::route: {
       const auto named = take<route_definition>(payload);
+      spare_.reset();
       routes_[head.route] = {accounts_.find(named.receiver),
                              known.find(named.sender_rank, named.sender),
                              &signatures_.at(named.signature)};
@@ -164,7 +188,7 @@ private:
     case record_kind::probe:
       return engine_.flow.on_probe(rank_, take<stall_probe>(payload));
     case record_kind::overdraft:
-      return engine_.flow.on_overdraft(rank_, take<caf::actor_id>(payload));
+      return engine_.flow.on_overdraft(take<wait_edge>(payload));
     default:
       fail(errc::peer_failed, "rank {} sent an unknown record of actor traffic", rank_);
     }
@@ -179,6 +203,8 @@ private:
   /// Messages point at these, so they stay until the actor system is gone.
   std::deque<signature> signatures_;
   ledger accounts_;
+  received_message::pointer spare_;
+  unsigned spare_route_ = 0;
   std::array<route, route_count> routes_;
 };
 
@@ -200,6 +226,8 @@ bool inbound::receive(direct_call* first) {
     if (std::exchange(is_spent_, false)) {
       start_receive(intake_->promise, engine_.frames->from(any_source, missive::any_tag),
                     make_buffer(intake_->frame.data(), intake_->frame.size()));
+      if (caller_ != nullptr)
+        std::exchange(caller_, nullptr)->prepare();
       if (!has_work())
         engine_.home.poll(shard::poller::waiter);
     }

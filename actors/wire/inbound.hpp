@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/support.hpp"
+#include "actors/biased_lock.hpp"
 #include "actors/wire/records.hpp"
 #include "runtime/mailbox/request.hpp"
 
@@ -43,12 +43,14 @@ private:
   void handle_frame(direct_call* first);
 
   engine& engine_;
-  spin_lock lock_;
+  biased_lock lock_{&engine_};
   std::unique_ptr<intake> intake_;
   /// The receive is done and its frame is handled. It is posted again only after the handler,
   /// which so answers sooner.
   bool is_spent_ = true;
   std::vector<std::unique_ptr<stream>> streams_;
+  /// The stream that the last direct call came from, until it has prepared for the next.
+  stream* caller_ = nullptr;
   tally handled_;
 };
 

@@ -1,5 +1,6 @@
 #include "actors/wire/outbound.hpp"
 
+#include "actors/biased_lock.hpp"
 #include "actors/engine.hpp"
 #include "actors/remote/proxy.hpp"
 #include "actors/wire/codec.hpp"
@@ -13,8 +14,10 @@ namespace {
 
 using type_list = std::vector<caf::rtti_pair>;
 
-/// A message of only numbers, up to this many, needs no serialiser.
-constexpr std::size_t most_plain_values = 15;
+/// A type token holds 6 bits of each of the last types: CAF's number, or zero for a user's type.
+constexpr std::size_t types_in_token = 5;
+constexpr unsigned token_bits = 6;
+constexpr std::uint32_t token_mask = (1U << token_bits) - 1;
 
 bool has_types(const caf::type_erased_tuple& content, const type_list& types) noexcept {
   if (content.size() != types.size())
@@ -23,6 +26,15 @@ bool has_types(const caf::type_erased_tuple& content, const type_list& types) no
     if (content.type(index) != types[index])
       return false;
   return true;
+}
+
+/// A message's token says all about its types if it has a few numbers only. This goes in the upper
+/// half for any other.
+std::uint64_t digest_of_types(const caf::type_erased_tuple& content) noexcept {
+  std::uint64_t digest = 0;
+  for (std::size_t index = 0; index < content.size(); ++index)
+    digest = 31 * digest + reinterpret_cast<std::uintptr_t>(content.type(index).second);
+  return (digest | 1) << 32;
 }
 
 /// Returns the worker that will flush the message, or null if it must leave now.
@@ -42,18 +54,21 @@ worker* batching_worker(engine& home, const caf::mailbox_element& message) noexc
 /// All that goes to one rank.
 class outbound::stream {
 public:
-  stream(engine& home, int rank)
+  [[gnu::noinline]] stream(engine& home, int rank)
       : engine_(home), frames_(home.frames->to(rank, 0)), bulk_(home.bulk->to(rank, 0)),
         transfers_(home) {}
 
-  caf::error send(proxy& receiver, const caf::mailbox_element& message, record_head head,
-                  byte_view payload, std::span<detail::shared_bytes> attachments) {
+  /// `types` is the token, and `digest_of_types` if need be.
+  caf::error send(proxy& receiver, const caf::mailbox_element& message, std::uint64_t types,
+                  record_head head, byte_view payload,
+                  std::span<detail::shared_bytes> attachments) {
     worker* const batcher = batching_worker(engine_, message);
     const std::scoped_lock lock(lock_);
-    const std::size_t number = route_number(receiver, message);
-    if (!routes_[number].serves(receiver, message)) [[unlikely]] {
+    const std::size_t number = route_number(receiver, message, types);
+    if (!routes_[number].serves(receiver, message, types)) [[unlikely]] {
       if (caf::error problem = define_route(number, receiver, message))
         return problem;
+      routes_[number].digest = types;
     }
     head.route = number;
     std::size_t bytes = payload.size();
@@ -92,24 +107,21 @@ public:
 
 private:
   struct route {
-    [[nodiscard]] bool serves(const proxy& to, const caf::mailbox_element& message) const noexcept {
-      const caf::actor_control_block* const from = message.sender.get();
-      return receiver == to.remote_id() && sender.get() == from &&
-             has_types(message.content(), *types);
+    [[nodiscard]] bool serves(const proxy& to, const caf::mailbox_element& message,
+                              std::uint64_t wanted) const noexcept {
+      return receiver == to.remote_id() && sender.get() == message.sender.get() &&
+             digest == wanted && (wanted <= UINT32_MAX || has_types(message.content(), *types));
     }
 
     caf::actor_id receiver = caf::invalid_actor_id;
     /// Being weak, it keeps only the address from being reused.
     caf::weak_actor_ptr sender;
     const type_list* types = nullptr;
+    std::uint64_t digest = 0;
   };
 
-  static std::size_t route_number(const proxy& receiver, const caf::mailbox_element& message) {
-    const caf::type_erased_tuple& content = message.content();
-    const std::uint32_t token = content.type_token();
-    // The token says only that a type is the user's, not which.
-    const auto last_type = (token & 63) == 0 ? content.type(content.size() - 1).second : nullptr;
-    const std::uint64_t types = token + reinterpret_cast<std::uintptr_t>(last_type);
+  static std::size_t route_number(const proxy& receiver, const caf::mailbox_element& message,
+                                  std::uint64_t types) noexcept {
     // Actors with consecutive ids get different routes.
     return (receiver.remote_id() + 37 * (message.sender ? message.sender->id() : 0) +
             ((types * 0x9e3779b97f4a7c15) >> 56)) %
@@ -142,7 +154,7 @@ private:
     return {};
   }
 
-  void attach(detail::shared_bytes data) {
+  [[gnu::noinline]] void attach(detail::shared_bytes data) {
     const std::uint64_t size = data.view().size();
     // The peer posts its receive on this record, and is spared a copy if that comes first.
     put_last(record_kind::attachment, bytes_of(size));
@@ -176,7 +188,7 @@ private:
     send_batch();
   }
 
-  void send_batch() {
+  [[gnu::noinline]] void send_batch() {
     if (batch_size_ != 0)
       send_frame(record_kind::batch, {batch_.data(), std::exchange(batch_size_, 0)});
   }
@@ -191,7 +203,7 @@ private:
   engine& engine_;
   const recipient frames_;
   const recipient bulk_;
-  spin_lock lock_;
+  biased_lock lock_{&engine_};
   std::size_t batch_size_ = 0;
   /// Set while a worker is due to flush.
   std::atomic<bool> has_stayers_{false};
@@ -221,7 +233,9 @@ outbound::stream& outbound::stream_to(int rank) {
   return *found;
 }
 
-caf::error outbound::send(proxy& receiver, const caf::mailbox_element& message) {
+[[gnu::flatten]] caf::error outbound::send(proxy& receiver, const caf::mailbox_element& message,
+                                           const caf::type_erased_tuple& content,
+                                           std::uint32_t token) {
   if (is_closed_.load(std::memory_order_relaxed)) [[unlikely]]
     return {};
   const std::uint64_t id = message.mid.integer_value();
@@ -230,24 +244,23 @@ caf::error outbound::send(proxy& receiver, const caf::mailbox_element& message) 
   head.id_flags = id >> id_flags_shift;
   head.id_words = number == 0 ? 0 : number <= UINT32_MAX ? 1 : 2;
 
-  std::array<std::byte, 8 * (most_plain_values + 1)> plain;
+  std::array<std::byte, 8 * (types_in_token + 1)> plain;
   static_assert(std::endian::native == std::endian::little);
   std::memcpy(plain.data(), &number, sizeof number);
   const byte_view id_bytes(plain.data(), 4 * head.id_words);
 
-  const caf::type_erased_tuple& content = message.content();
   const std::size_t count = content.size();
-  if (count > most_plain_values || !message.stages.empty()) [[unlikely]]
+  if (count > types_in_token || !message.stages.empty()) [[unlikely]]
     return serialize_and_send(receiver, message, head, id_bytes);
   std::size_t size = id_bytes.size();
   for (std::size_t index = 0; index < count; ++index) {
-    const std::size_t width = plain_sizes[content.type_nr(index)];
+    const std::size_t width = plain_sizes[token >> token_bits * (count - 1 - index) & token_mask];
     if (width == 0)
       return serialize_and_send(receiver, message, head, id_bytes);
     copy_plain(plain.data() + size, content.get(index), width);
     size += width;
   }
-  return stream_to(receiver.rank()).send(receiver, message, head, {plain.data(), size}, {});
+  return stream_to(receiver.rank()).send(receiver, message, token, head, {plain.data(), size}, {});
 }
 
 [[gnu::noinline]] caf::error outbound::serialize_and_send(proxy& receiver,
@@ -257,7 +270,9 @@ caf::error outbound::send(proxy& receiver, const caf::mailbox_element& message) 
   writer sink(engine_.known->context(), &attachments);
   const caf::type_erased_tuple& content = message.content();
   head.has_stages = !message.stages.empty();
-  caf::error problem = catching([&] {
+  if (caf::error problem = find_unnamed_type(*engine_.system, content))
+    return problem;
+  caf::error problem = sink.run([&] {
     caf::error result = sink.apply_raw(id.size(), const_cast<std::byte*>(id.data()));
     if (head.has_stages)
       result = sink(message.stages);
@@ -269,7 +284,9 @@ caf::error outbound::send(proxy& receiver, const caf::mailbox_element& message) 
   });
   if (problem)
     return problem;
-  return stream_to(receiver.rank()).send(receiver, message, head, sink.bytes(), attachments);
+  return stream_to(receiver.rank())
+      .send(receiver, message, content.type_token() | digest_of_types(content), head, sink.bytes(),
+            attachments);
 }
 
 void outbound::post(int rank, record_kind kind, byte_view payload) {

@@ -20,7 +20,9 @@ public:
   ~outbound();
 
   /// The later messages of a worker's turn may stay until the turn ends, to leave together.
-  [[nodiscard]] caf::error send(proxy& receiver, const caf::mailbox_element& message);
+  /// `content` and `token` are the message's, which saves virtual calls.
+  [[nodiscard]] caf::error send(proxy& receiver, const caf::mailbox_element& message,
+                                const caf::type_erased_tuple& content, std::uint32_t token);
 
   void post(int rank, record_kind kind, byte_view payload);
 

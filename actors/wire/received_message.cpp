@@ -10,7 +10,7 @@ received_message::~received_message() {
     for (std::size_t index = 0; index < size(); ++index)
       if (!is_plain(index))
         delete slots()[index].boxed;
-  debtor_->repay(cost_);
+  debtor_->repay(cost);
 }
 
 caf::error received_message::fill(reader& source) {

@@ -14,13 +14,12 @@ class received_message final : public caf::mailbox_element, public caf::type_era
 public:
   using pointer = std::unique_ptr<received_message, caf::detail::disposer>;
 
-  /// `types` must outlive it. Call one of the `fill`s next.
+  /// `types` must outlive it. Set `mid` and `cost`, and call one of the `fill`s.
   [[nodiscard]] static pointer make(const signature& types, caf::strong_actor_ptr from,
-                                    caf::message_id id, ref<account> debtor, std::size_t cost) {
+                                    ref<account> debtor) {
     void* const memory =
         ::operator new(sizeof(received_message) + types.elements.size() * sizeof(slot));
-    return pointer(::new (memory)
-                       received_message(types, std::move(from), id, std::move(debtor), cost));
+    return pointer(::new (memory) received_message(types, std::move(from), std::move(debtor)));
   }
   static void operator delete(void* memory) noexcept { ::operator delete(memory); }
   ~received_message() override;
@@ -52,6 +51,9 @@ public:
   caf::error save(std::size_t index, caf::serializer& sink) const override;
   caf::error load(std::size_t index, caf::deserializer& source) override;
 
+  /// What it took from its sender's window.
+  std::size_t cost = 0;
+
 private:
   union slot {
     std::uint64_t plain;
@@ -59,10 +61,8 @@ private:
     caf::type_erased_value* boxed;
   };
 
-  received_message(const signature& types, caf::strong_actor_ptr from, caf::message_id id,
-                   ref<account> debtor, std::size_t cost)
-      : mailbox_element(std::move(from), id, {}), types_(types), debtor_(std::move(debtor)),
-        cost_(cost) {
+  received_message(const signature& types, caf::strong_actor_ptr from, ref<account> debtor)
+      : mailbox_element(std::move(from), {}, {}), types_(types), debtor_(std::move(debtor)) {
     if (!types.plain_size)
       std::uninitialized_fill_n(slots(), size(), slot{.boxed = nullptr});
   }
@@ -76,7 +76,6 @@ private:
 
   const signature& types_;
   ref<account> debtor_;
-  std::size_t cost_;
 };
 
 } // namespace missive::actors

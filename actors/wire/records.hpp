@@ -39,7 +39,7 @@ enum class record_kind : std::uint32_t {
   credit,
   /// A `stall_probe`.
   probe,
-  /// An actor's id: waiting for its credit would be in vain.
+  /// A `wait_edge` that would wait in vain.
   overdraft,
 };
 
@@ -87,17 +87,19 @@ struct repayment {
   std::uint64_t bytes;
 };
 
-/// An actor, as a sender's rank knows it.
+/// A rank's wait for an actor's credit.
 struct wait_edge {
   std::uint64_t actor;
   std::int32_t actor_rank;
   std::int32_t sender_rank;
+  /// Changes with every credit, so that a late answer doesn't end a later wait.
+  std::uint64_t allowed;
 
   friend bool operator==(const wait_edge&, const wait_edge&) = default;
 };
 
 struct stall_probe {
-  std::uint64_t actor;
+  wait_edge edge;
   /// The stall that it started from.
   wait_edge origin;
   std::uint64_t hops;

@@ -40,6 +40,13 @@ inline void copy_plain(void* to, const void* from, std::size_t size) noexcept {
 [[nodiscard]] caf::expected<std::string> name_types(caf::actor_system& system,
                                                     const caf::type_erased_tuple& content);
 
+/// The same error for the messages and errors among the elements, which CAF would leave out.
+[[nodiscard]] caf::error find_unnamed_type(caf::actor_system& system,
+                                           const caf::type_erased_tuple& content,
+                                           unsigned depth = 0);
+
+[[nodiscard]] caf::error unknown_here(const std::string& type);
+
 /// The types of a peer's message, as this rank knows them.
 struct signature {
   struct element {

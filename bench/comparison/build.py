@@ -40,4 +40,4 @@ def compile_program(library: Library) -> None:
 
 def compile_programs(libraries: list[Library]) -> None:
     with ThreadPoolExecutor() as pool:
-        list(pool.map(compile_program, libraries))
+        list(pool.map(compile_program, (each for each in libraries if not each.is_stock_caf)))

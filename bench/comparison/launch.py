@@ -83,7 +83,7 @@ def command_for(library: Library, options: list[str], job: Job, names: list[str]
     command = [str(library.prefix / "bin/mpiexec"), *options, "-n", str(job.ranks)]
     if job.osu:
         return command + library.osu_command(*names)
-    command.append(str(library.program))
+    command.append(str(library.program_for(job)))
     if job.crowded:
         cores = ",".join(str(core) for core in sorted(os.sched_getaffinity(0))[:2])
         command = ["taskset", "-c", cores, *command]

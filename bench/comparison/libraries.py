@@ -33,8 +33,19 @@ class Library:
     def program(self) -> Path:
         return ROOT / "build/bench" / self.name / "rows"
 
+    @property
+    def is_stock_caf(self) -> bool:
+        return self.name == "caf"
+
+    def program_for(self, job: Job) -> Path:
+        """The program with actors is a target of Missive's own build."""
+        has_actors = job.actors and (self.is_stock_caf or not self.is_peer)
+        return self.prefix / "bench/actor_rows" if has_actors else self.program
+
     def can_run(self, job: Job) -> bool:
-        """The OSU programs are built for MVAPICH, whose ABI only Open MPI doesn't share."""
+        if self.is_peer and self.is_stock_caf != job.against_caf:
+            return False
+        # The OSU programs are built for MVAPICH, whose ABI only Open MPI doesn't share.
         return not (job.osu and self.name == "openmpi")
 
     def osu_command(self, name: str) -> list[str]:
@@ -85,6 +96,13 @@ def intel_settings(job: Job) -> Settings:
     )
 
 
+def stock_caf_settings(_: Job) -> Settings:
+    return {
+        label: ["--bind-to", "none", "-x", f"STOCK_CAF_THREADS={threads}"]
+        for label, threads in (("1 thread", 1), ("2 threads", 2))
+    }
+
+
 def all_libraries(missive: Path) -> list[Library]:
     def peer(name: str, signature: str, settings: Callable[[Job], Settings], abi: str) -> Library:
         return Library(name, PEERS / name, signature, settings, PEERS / abi / "include")
@@ -97,4 +115,6 @@ def all_libraries(missive: Path) -> list[Library]:
         # Intel's run-time package has no headers, and keeps MPICH's ABI.
         peer("intel", "Intel(R) MPI", intel_settings, "mpich"),
         peer("mvapich", "MVAPICH", hydra_settings, "mvapich"),
+        # Missive's launcher starts it, and Missive's MPI keeps its ranks in step between samples.
+        Library("caf", missive, "Missive", stock_caf_settings, missive / "include"),
     ]

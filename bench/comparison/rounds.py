@@ -87,12 +87,13 @@ def entrants_for(rows: list[Row], libraries: list[Library]) -> list[Entrant]:
     entrants = []
     for job in dict.fromkeys(row.job for row in rows):
         names = [row.name for row in rows if row.job == job]
-        for library in (library for library in libraries if library.can_run(job)):
+        runners = [library for library in libraries if library.can_run(job)]
+        for library in runners:
             for label, options in library.settings(job).items():
                 entrants.append(Entrant(library, label, options, job, names))
-        if bare := [name for row in rows if row.job == job for name in row.bare]:
+        if runners and (bare := [name for row in rows if row.job == job for name in row.bare]):
             # Any launcher would do, but a peer's binds the ranks.
-            host = max(libraries, key=lambda library: library.is_peer)
+            host = max(runners, key=lambda library: library.is_peer != library.is_stock_caf)
             options = next(iter(host.settings(job).values()))
             entrants.append(Entrant(host, "", options, job, bare, is_bare=True))
     return entrants

@@ -14,6 +14,8 @@ class Job:
     crowded: bool = False  # more ranks than the two cores that they get
     whole: bool = False  # the launch itself is timed
     osu: bool = False  # the row's name is a prebuilt OSU program, with its arguments
+    actors: bool = False  # Missive runs the program that has actors
+    against_caf: bool = False  # the peer is stock CAF, in that program too
     probed: bool = True  # not if a sample is too long for the hop to stay the same
     rounds: int = 8
     samples: int = 5  # a row and launch
@@ -40,6 +42,10 @@ def threaded(title: str, name: str, job: Job, mean: str = "") -> Row:
     return Row("threads", title, name, job=job, mean=mean)
 
 
+def actor(title: str, name: str, job: Job, *bare: str) -> Row:
+    return Row("actors", title, name, bare, job)
+
+
 MULTIPLE = Job(thread_multiple=True, rounds=3)
 SINGLE = Job(rounds=3)
 THREADS = Job(threads=3, thread_multiple=True, rounds=3, samples=3, milliseconds=25)
@@ -49,6 +55,9 @@ ASLEEP = Job(probed=False, rounds=3, samples=1)
 CROWDED = Job(ranks=8, crowded=True, rounds=4, milliseconds=20)
 START_2 = Job(whole=True, rounds=7)
 START_32 = Job(ranks=32, crowded=True, whole=True, rounds=3)
+REMOTE_ACTORS = Job(actors=True, against_caf=True, rounds=4, milliseconds=10)
+LOCAL_ACTORS = Job(ranks=1, actors=True, against_caf=True, rounds=4, milliseconds=10)
+MAILBOX = Job(actors=True, rounds=4, milliseconds=10)
 SIZES = Job(rounds=4, samples=3, milliseconds=3)
 
 LARGE = ("bare_ring:1500000", "bare_kernel:1500000")
@@ -85,6 +94,14 @@ ROWS = (
     threaded("8 threads, a communicator each", "threads_apart:8", THREADS),
     threaded("osu_latency_mt, 8 B", "pt2pt/osu_latency_mt -m 8:8 -i 1000 -x 100", OSU),
     Row("progress", "iallreduce, 5 MB, one rank asleep", "iallreduce_asleep", job=ASLEEP),
+    actor("remote actors, 8 B one way", "actor_pingpong:8", REMOTE_ACTORS, "bare_ring:8"),
+    actor("remote actors, request", "actor_request:8", REMOTE_ACTORS),
+    actor("remote actors, stream of 8 B", "actor_stream:8", REMOTE_ACTORS),
+    actor("remote actors, stream of 1 MiB", "actor_stream:1048576", REMOTE_ACTORS),
+    actor("local actors, one way", "local_pingpong:8", LOCAL_ACTORS),
+    actor("local actors, request", "local_request:8", LOCAL_ACTORS),
+    actor("local actors, stream", "local_stream:8", LOCAL_ACTORS),
+    actor("typed mailbox against Isend, 8 B", "stream:8", MAILBOX),
     Row("crowded", "8 ranks on 2 cores: allreduce", "allreduce", ("bare_barrier",), CROWDED),
     Row("startup", "start and end 2 ranks", "start:2", job=START_2),
     Row("startup", "start and end 32 ranks", "start:32", job=START_32),
