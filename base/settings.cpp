@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdlib>
@@ -12,7 +13,7 @@ namespace {
 constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
 
 constexpr std::array table{
-    setting{"MISSIVE_EAGER_LIMIT", &settings::eager_limit, 0, 64 * mebibyte,
+    setting{"MISSIVE_EAGER_LIMIT", &settings::eager_limit, 0, highest_eager_limit,
             "Largest message, in bytes, that is sent before its receive is known to be posted."},
     setting{"MISSIVE_UNMATCHED_LIMIT", &settings::unmatched_limit, 0, 65536 * mebibyte,
             "Bytes of unreceived messages that a shard holds before their senders must wait."},
@@ -30,6 +31,15 @@ constexpr std::array table{
             "Bytes that a rank may pin for an RDMA device, if less than `ulimit -l`; 0 for that."},
     setting{"MISSIVE_VERBS_GID_INDEX", &settings::verbs_gid_index, -1, 255,
             "The entry of an RDMA port's GID table to send from; -1 chooses the best."},
+    setting{"MISSIVE_NETWORK_TIMEOUT", &settings::network_timeout, 3, 86'400,
+            "Seconds for which another host may be unreachable before the job ends."},
+};
+
+constexpr std::array list_table{
+    list_setting{"MISSIVE_TRANSPORTS", &settings::transports,
+                 "Which of shm, tcp and verbs may carry messages; by default, all that work."},
+    list_setting{"MISSIVE_INTERFACES", &settings::interfaces,
+                 "The interfaces or addresses on which a job of several hosts listens."},
 };
 
 std::int64_t parse(const setting& entry, std::string_view text) {
@@ -46,6 +56,9 @@ settings read_environment() {
   for (const setting& entry : table)
     if (const char* text = std::getenv(entry.name); text != nullptr && *text != '\0')
       result.*entry.value = parse(entry, text);
+  for (const list_setting& entry : list_table)
+    if (const char* text = std::getenv(entry.name))
+      result.*entry.value = text;
   return result;
 }
 
@@ -53,6 +66,27 @@ settings read_environment() {
 
 std::span<const setting> setting_table() noexcept {
   return table;
+}
+
+std::span<const list_setting> list_setting_table() noexcept {
+  return list_table;
+}
+
+std::vector<std::string_view> split_list(std::string_view list) {
+  std::vector<std::string_view> words;
+  for (std::size_t start = 0; (start = list.find_first_not_of(", ", start)) != list.npos;) {
+    words.push_back(list.substr(start, list.find_first_of(", ", start) - start));
+    start += words.back().size();
+  }
+  return words;
+}
+
+bool list_contains(std::string_view list, std::string_view word) {
+  return std::ranges::count(split_list(list), word) != 0;
+}
+
+bool settings::allows_transport(std::string_view name) const {
+  return transports.empty() || list_contains(transports, name);
 }
 
 settings& process_settings() {

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace missive {
 
@@ -17,7 +19,15 @@ struct settings {
   std::int64_t rdma_threshold = 128 * 1024;
   std::int64_t pinned_limit = 0;
   std::int64_t verbs_gid_index = -1;
+  std::int64_t network_timeout = 20;
+  std::string transports{};
+  std::string interfaces{};
+
+  [[nodiscard]] bool allows_transport(std::string_view name) const;
 };
+
+/// The most that `eager_limit` may be, on any rank.
+inline constexpr std::int64_t highest_eager_limit = 64 << 20;
 
 struct setting {
   /// The environment variable that sets it.
@@ -28,7 +38,19 @@ struct setting {
   std::string_view help;
 };
 
+/// One whose value is words with commas between them.
+struct list_setting {
+  const char* name;
+  std::string settings::* value;
+  std::string_view help;
+};
+
 [[nodiscard]] std::span<const setting> setting_table() noexcept;
+[[nodiscard]] std::span<const list_setting> list_setting_table() noexcept;
+
+/// The words of such a value, without the spaces around them.
+[[nodiscard]] std::vector<std::string_view> split_list(std::string_view list);
+[[nodiscard]] bool list_contains(std::string_view list, std::string_view word);
 
 /// The process's settings, read from the environment on first use; throws if one is malformed.
 /// A rank copies them when it starts, so a later change doesn't reach it.

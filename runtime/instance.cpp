@@ -1,7 +1,7 @@
 #include "runtime/instance.hpp"
 
 #include "runtime/collectives/collectives.hpp"
-#include "transports/shm/shm_transport.hpp"
+#include "runtime/job_transport.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -22,13 +22,11 @@ instance::instance(bool multithreaded) {
   const settings& tuning = process_settings();
   job_ = join_job();
   job_info& info = job_->info();
-  if (info.hosts.host_count() > 1)
-    fail(errc::system, "this job spans several hosts, but no transport connects them");
   const auto self = static_cast<peer_id>(info.rank);
   const auto size = static_cast<unsigned>(info.size);
-  actor_ = std::make_unique<rank_actor>(
-      shm::open_transport(std::move(info.host_memory), self, size, info.host_launcher, tuning),
-      rank_options{self, size, info.crowded, multithreaded, tuning});
+  actor_ =
+      std::make_unique<rank_actor>(open_job_transport(*job_, tuning),
+                                   rank_options{self, size, info.crowded, multithreaded, tuning});
   // The job's id is random, which keeps the contexts of different jobs apart.
   const context_id world_context = info.id << 2;
   world_ = make_ref<communicator>(*actor_, make_ref<group>(0, info.size), info.rank,
@@ -43,8 +41,12 @@ instance& instance::acquire(bool multithreaded) {
   static instance& only = *new instance(multithreaded);
   if (multithreaded)
     only.actor_->expect_threads(true);
-  if (only.users_++ == 0)
+  if (only.users_++ == 0) {
     only.actor_->set_background_thread(true);
+    // Peers that don't come back for more may be gone already.
+    if (std::exchange(only.was_acquired_, true))
+      only.actor_->carrier().set_stage(job_stage::leaving);
+  }
   return only;
 }
 
@@ -52,8 +54,11 @@ void instance::release() {
   const std::scoped_lock lock(users_mutex);
   if (--users_ > 0)
     return;
+  actor_->carrier().set_stage(job_stage::leaving);
   // Until all have come here, a peer may need this rank to answer, or to read its memory.
   barrier(*world_);
+  actor_->flush();
+  actor_->carrier().set_stage(job_stage::left);
   actor_->set_background_thread(false);
   job_->leave();
 }

@@ -38,6 +38,7 @@ private:
   ref<communicator> world_;
   ref<communicator> self_;
   int users_ = 0;
+  bool was_acquired_ = false;
 };
 
 } // namespace missive

@@ -7,8 +7,12 @@
 
 #include <sys/single_threaded.h>
 
+#include <algorithm>
+
 namespace missive {
 namespace {
+
+using namespace std::chrono_literals;
 
 // How many calls of `progress` have found nothing to do.
 constinit thread_local unsigned idle_calls [[gnu::tls_model("initial-exec")]] = 0;
@@ -150,6 +154,15 @@ void rank_actor::expect_threads(bool any_runs_user_code) noexcept {
 void rank_actor::drain() {
   for (const auto& actor : shards_)
     wait_until(only_shard(actor->index()), [&] { return !actor->is_stalled(); });
+  flush();
+}
+
+void rank_actor::flush() {
+  // Nothing rings for this, so it polls.
+  for (const auto& actor : shards_)
+    for (auto pause = 10us; !actor->is_flushed(); pause = std::min(2 * pause, 1000us))
+      if (!poll(all_shards))
+        std::this_thread::sleep_for(pause);
 }
 
 } // namespace missive

@@ -39,6 +39,7 @@ public:
   [[nodiscard]] shard& shard_at(unsigned index) const noexcept { return *shards_[index]; }
   /// A tally of the communicators and streams on a shard, by which streams find a quiet one.
   [[nodiscard]] std::atomic<int>& users_of(unsigned index) noexcept { return users_[index]; }
+  [[nodiscard]] transport& carrier() const noexcept { return *transport_; }
   /// Null if the transport shares no memory.
   [[nodiscard]] shared_heap* heap() const noexcept;
 
@@ -73,6 +74,8 @@ public:
 
   /// Waits until peers have been given all that this rank owes them.
   void drain();
+  /// Waits until what has been sent no longer needs this process in order to arrive.
+  void flush();
 
   /// Wakes the sleeping threads whose goal holds, for a goal that no shard's event brings about.
   void wake_satisfied();

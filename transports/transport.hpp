@@ -164,6 +164,15 @@ protected:
   std::atomic<bool> armed_{true};
 };
 
+/// How far a rank has come, which says what it should make of a peer that goes away.
+enum class job_stage : std::uint8_t {
+  running,
+  /// It has begun to finalize, so its peers may finish and exit.
+  leaving,
+  /// It needs nobody any more.
+  left,
+};
+
 /// One rank's access to its peers. It outlives its endpoints.
 class transport {
 public:
@@ -173,8 +182,10 @@ public:
                                                        channel_listener& listener) = 0;
   [[nodiscard]] virtual doorbell& bell() noexcept = 0;
   [[nodiscard]] virtual shared_heap* heap() noexcept { return nullptr; }
+  [[nodiscard]] virtual bool spans_hosts() const noexcept { return false; }
   /// The same number for the ranks of one host.
   [[nodiscard]] virtual unsigned host_of(peer_id) const noexcept { return 0; }
+  virtual void set_stage(job_stage) noexcept {}
 };
 
 } // namespace missive

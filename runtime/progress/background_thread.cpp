@@ -1,13 +1,11 @@
 #include "runtime/progress/background_thread.hpp"
 
+#include "base/helper_thread.hpp"
 #include "runtime/progress/backoff.hpp"
 #include "runtime/progress/shard.hpp"
 #include "runtime/rank_actor.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
-#include <csignal>
 
 namespace missive {
 namespace {
@@ -24,18 +22,7 @@ constexpr std::chrono::microseconds linger = 50us;
 background_thread::background_thread(rank_actor& actor, doorbell& bell)
     : actor_(actor), bell_(bell) {
   bell.recall();
-  // The program's signal handlers expect to run in its own threads.
-  sigset_t all;
-  sigset_t previous;
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &previous);
-  try {
-    thread_ = std::thread([this] { run(); });
-  } catch (const std::system_error& failure) {
-    ::pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-    fail(errc::system, "cannot start the background thread: {}. Check `ulimit -u`", failure.what());
-  }
-  ::pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  thread_ = start_helper_thread("missive", [this] { run(); });
 }
 
 background_thread::~background_thread() {
@@ -44,7 +31,6 @@ background_thread::~background_thread() {
 }
 
 void background_thread::run() noexcept try {
-  ::pthread_setname_np(::pthread_self(), "missive");
   if (!light_fences_enabled.load())
     enable_light_fences();
   for (shard_set duties = 0; !bell_.is_dismissed();) {

@@ -120,6 +120,12 @@ void shard::arm() {
   });
 }
 
+bool shard::is_flushed() {
+  bool flushed = false;
+  owner_.run([&] { flushed = endpoint_->is_flushed(); });
+  return flushed;
+}
+
 void shard::watch_open_work() {
   owner_.run([&] { home_.bell.watch(index(), is_stalled() || has_suspended()); });
 }

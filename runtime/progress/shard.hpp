@@ -51,6 +51,9 @@ public:
     return endpoint_->is_armed() && suspended_are_armed_.load(std::memory_order_relaxed);
   }
 
+  /// See `endpoint::is_flushed`.
+  [[nodiscard]] bool is_flushed();
+
   /// Has rings wake the background thread for as long as this shard has work of its own left.
   void watch_open_work();
 

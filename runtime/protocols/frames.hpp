@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "runtime/mailbox/arrival.hpp"
 #include "transports/transport.hpp"
 
@@ -55,6 +56,18 @@ template <class T>
   T value;
   std::memcpy(&value, bytes, sizeof value);
   return value;
+}
+
+[[noreturn, gnu::cold]] inline void fail_malformed_frame() {
+  fail(errc::peer_failed, "a peer sent a frame that is malformed or belongs to no message");
+}
+
+/// The `T` at the start of a payload that a peer may have cut short.
+template <class T>
+[[nodiscard]] T read_as(const std::byte* payload, std::size_t size) {
+  if (size < sizeof(T))
+    fail_malformed_frame();
+  return read_as<T>(payload);
 }
 
 /// What an eager message takes from its sender's credit: the memory that holding it would cost.

@@ -1,9 +1,12 @@
 #include "runtime/protocols/link.hpp"
 
+#include "base/settings.hpp"
 #include "runtime/protocols/shared_copy.hpp"
 #include "runtime/protocols/thresholds.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 namespace missive {
 namespace {
@@ -36,8 +39,28 @@ bool is_plain_copy(const request& receive) noexcept {
   return receive.data.layout == nullptr && receive.combine == nullptr;
 }
 
-[[noreturn]] void fail_unexpected_frame() {
-  fail(errc::peer_failed, "a peer sent a frame that belongs to no message");
+/// The part of the buffer that bytes of the message from `offset` on can be put in as they are.
+std::span<std::byte> rest_of(const request* receive, std::size_t offset) noexcept {
+  if (receive == nullptr || !is_plain_copy(*receive) || offset >= receive->bytes)
+    return {};
+  return {receive->data.base + offset, receive->bytes - offset};
+}
+
+offer read_offer(const std::byte* payload, std::size_t size) {
+  const auto bytes = read_as<std::array<std::uint8_t, sizeof(offer)>>(payload, size);
+  if ((bytes[offsetof(offer, is_eager)] | bytes[offsetof(offer, wants_answer)] |
+       bytes[offsetof(offer, is_exposed)]) > 1)
+    fail_malformed_frame();
+  const auto terms = std::bit_cast<offer>(bytes);
+  const bool is_sound =
+      terms.is_eager
+          ? !terms.is_exposed && terms.bytes <= highest_eager_limit && terms.data_offset <= size &&
+                terms.data_offset % combiner::largest_element == 0
+          : terms.wants_answer &&
+                (!terms.is_exposed || size >= sizeof terms + sizeof(remote_memory));
+  if (!is_sound)
+    fail_malformed_frame();
+  return terms;
 }
 
 } // namespace
@@ -88,6 +111,14 @@ bool link::on_frame(std::uint8_t kind, frame_header header, const std::byte* pay
   return !was_receiving || is_receiving();
 }
 
+std::span<std::byte> link::landing(std::uint8_t kind) {
+  if (static_cast<frame_kind>(kind) == frame_kind::eager_piece)
+    return rest_of(eager_.receive, eager_.moved);
+  if (static_cast<frame_kind>(kind) == frame_kind::granted_piece && !granted_.empty())
+    return rest_of(&granted_.front(), granted_.front().moved);
+  return {};
+}
+
 void link::dispatch(frame_kind kind, frame_header header, const std::byte* payload,
                     std::size_t size) {
   const auto token = static_cast<std::uint32_t>(header.first);
@@ -104,22 +135,24 @@ void link::dispatch(frame_kind kind, frame_header header, const std::byte* paylo
     return out_.on_finish(token);
   case frame_kind::invite:
     return out_.on_invite(token, static_cast<std::uint32_t>(header.first >> 32), header.second,
-                          read_as<remote_memory>(payload));
+                          read_as<remote_memory>(payload, size));
   case frame_kind::helped:
     return on_helped(header.first != 0);
   case frame_kind::retract:
-    return on_retract(to_envelope(header), read_as<std::uint32_t>(payload));
+    return on_retract(to_envelope(header), read_as<std::uint32_t>(payload, size));
   case frame_kind::retracted:
     return out_.on_retracted(token);
   case frame_kind::credit:
     return out_.on_credit(header.first);
   default:
-    fail_unexpected_frame();
+    fail_malformed_frame();
   }
 }
 
 void link::on_announce(envelope label, const std::byte* payload, std::size_t size) {
-  const auto terms = read_as<offer>(payload);
+  const offer terms = read_offer(payload, size);
+  if (eager_.moved != eager_.terms.bytes)
+    fail_malformed_frame();
   const std::byte* const memory = payload + sizeof terms;
   request* const receive = home_.inbound.take_receive(label);
   arrival* held = nullptr;
@@ -158,11 +191,11 @@ void link::receive_held(request& receive, arrival::owner message) {
 
 void link::on_eager_piece(const std::byte* piece, std::size_t size) {
   if (size > eager_.terms.bytes - eager_.moved)
-    fail_unexpected_frame();
-  if (eager_.receive != nullptr)
-    store(*eager_.receive, eager_.moved, piece, size);
-  else if (eager_.held != nullptr)
+    fail_malformed_frame();
+  if (eager_.held != nullptr)
     std::memcpy(eager_.held->body() + eager_.moved, piece, size);
+  else if (eager_.receive != nullptr && piece != rest_of(eager_.receive, eager_.moved).data())
+    store(*eager_.receive, eager_.moved, piece, size);
   eager_.moved += size;
   if (eager_.moved == eager_.terms.bytes) {
     eager_.held = nullptr;
@@ -180,6 +213,8 @@ void link::finish_eager(request& receive, const offer& terms) {
 
 void link::on_retract(const envelope& label, std::uint32_t token) {
   if (arrival* const found = home_.inbound.find_offer(label, *this, token)) {
+    if (found == eager_.held)
+      fail_malformed_frame();
     const arrival::owner message = home_.inbound.take(*found);
     out_.post(frame_kind::retracted, {token, 0});
     if (message->terms.is_eager)
@@ -213,14 +248,15 @@ void link::grant(request& receive) {
 }
 
 void link::on_granted_piece(const std::byte* piece, std::size_t size) {
-  if (granted_.empty())
-    fail_unexpected_frame();
+  if (granted_.empty() || size > granted_.front().bytes - granted_.front().moved)
+    fail_malformed_frame();
   request& receive = granted_.front();
-  if (receive.bytes >= thresholds::uncached && is_plain_copy(receive) &&
-      size <= receive.bytes - receive.moved)
-    copy_past_cache(receive.data.base + receive.moved, piece, size);
-  else
-    store(receive, receive.moved, piece, size);
+  if (piece != rest_of(&receive, receive.moved).data()) {
+    if (receive.bytes >= thresholds::uncached && is_plain_copy(receive))
+      copy_past_cache(receive.data.base + receive.moved, piece, size);
+    else
+      store(receive, receive.moved, piece, size);
+  }
   receive.moved += size;
   if (receive.moved >= receive.bytes)
     granted_.pop().finish();
@@ -283,7 +319,7 @@ void link::invite(const request& receive, std::uint32_t ticket) {
 
 void link::on_helped(bool failed) {
   if (awaiting_help_.empty())
-    fail_unexpected_frame();
+    fail_malformed_frame();
   request& receive = awaiting_help_.pop();
   if (failed || receive.direct_copy_failed)
     grant(receive);

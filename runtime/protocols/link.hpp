@@ -20,6 +20,7 @@ public:
   bool on_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
                 std::size_t size) override;
   void on_got(bool failed) override;
+  [[nodiscard]] std::span<std::byte> landing(std::uint8_t kind) override;
 
   /// Gives `receive` a message of this peer that the mailbox had held.
   void receive_held(request& receive, arrival::owner message);

@@ -157,9 +157,11 @@ bool outbox::write_announcement(request& send) {
   terms.data_offset =
       static_cast<std::uint8_t>(is_short ? sizeof terms : line_bytes + skew(send.data, 0));
 
-  const std::size_t size = terms.is_eager
-                               ? std::min(terms.data_offset + bytes, piece_size(send.data))
-                               : sizeof terms + (terms.is_exposed ? sizeof(remote_memory) : 0);
+  const bool loan_follows = terms.is_eager && lends(send.data);
+  const std::size_t size =
+      terms.is_eager
+          ? std::min(terms.data_offset + (loan_follows ? 0 : bytes), piece_size(send.data))
+          : sizeof terms + (terms.is_exposed ? sizeof(remote_memory) : 0);
   std::byte* const payload = wire_.reserve(size);
   if (payload == nullptr)
     return false;
@@ -174,6 +176,8 @@ bool outbox::write_announcement(request& send) {
     send.moved = size - terms.data_offset;
     write_data(send.data, 0, payload + terms.data_offset, send.moved);
   }
+  if (loan_follows)
+    wire_.expect_loan();
   commit(frame_kind::announce, size, to_header(send.label));
 
   if (terms.wants_answer)
@@ -188,7 +192,24 @@ std::size_t outbox::piece_size(const buffer& data) const noexcept {
   return std::min(thresholds::piece(data.bytes, data.layout != nullptr), wire_.max_payload);
 }
 
+bool outbox::lends(const buffer& data) const noexcept {
+  return wire_.takes_loans && data.layout == nullptr && data.bytes > thresholds::whole;
+}
+
+bool outbox::lend_pieces(request& send, frame_kind kind) noexcept {
+  while (send.moved < send.data.bytes) {
+    const std::size_t size = std::min(thresholds::loan, send.data.bytes - send.moved);
+    if (!wire_.lend(static_cast<std::uint8_t>(kind), send.data.base + send.moved, size))
+      return false;
+    has_written_ = true;
+    send.moved += size;
+  }
+  return !wire_.is_borrowing;
+}
+
 bool outbox::write_pieces(request& send, frame_kind kind) noexcept {
+  if (lends(send.data))
+    return lend_pieces(send, kind);
   const std::size_t piece = piece_size(send.data);
   while (send.moved < send.data.bytes) {
     const std::size_t size =
@@ -203,12 +224,34 @@ bool outbox::write_pieces(request& send, frame_kind kind) noexcept {
   return true;
 }
 
+/// The send that a peer's answer names, which must be in no queue.
+request& outbox::answered(std::uint32_t token) {
+  request& send = awaiting_answer_.at(token);
+  // The answer can overtake the news that the channel is done with a loan.
+  if (send.stage == phase::sending_eagerly && send.moved == send.data.bytes &&
+      !wire_.is_borrowing) {
+    send.stage = phase::awaiting_match;
+    backlog_.remove(send);
+  }
+  if (send.stage == phase::sending_eagerly)
+    fail_malformed_frame();
+  return send;
+}
+
 request& outbox::take_answered(std::uint32_t token) {
   wire_.withdraw(token);
   return awaiting_answer_.take(token);
 }
 
+void outbox::on_credit(std::size_t bytes) {
+  if (bytes > home_.credit - credit_)
+    fail_malformed_frame();
+  credit_ += bytes;
+}
+
 void outbox::on_grant(std::uint32_t token, std::size_t bytes) {
+  if (answered(token).moved != 0)
+    fail_malformed_frame();
   request& send = take_answered(token);
   send.stage = phase::committed;
   send.data.bytes = std::min(bytes, send.data.bytes);
@@ -218,7 +261,9 @@ void outbox::on_grant(std::uint32_t token, std::size_t bytes) {
 
 void outbox::on_invite(std::uint32_t token, std::uint32_t ticket, std::size_t bytes,
                        const remote_memory& target) {
-  request& send = awaiting_answer_.at(token);
+  request& send = answered(token);
+  if (wire_.outgoing_word == nullptr || send.data.layout != nullptr)
+    fail_malformed_frame();
   send.stage = phase::committed;
   if (wire_.reaches(target) == reach::none)
     return;
@@ -235,11 +280,13 @@ void outbox::on_invite(std::uint32_t token, std::uint32_t ticket, std::size_t by
 
 void outbox::on_finish(std::uint32_t token) {
   // The receiver says this when its own part is done. If ours failed, a grant follows.
-  if (!awaiting_answer_.at(token).direct_copy_failed)
+  if (!answered(token).direct_copy_failed)
     take_answered(token).finish();
 }
 
 void outbox::on_retracted(std::uint32_t token) {
+  if (!answered(token).cancel_wanted)
+    fail_malformed_frame();
   request& send = take_answered(token);
   send.cancelled = true;
   send.finish();

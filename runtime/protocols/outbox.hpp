@@ -41,7 +41,7 @@ public:
                  const remote_memory& target);
   void on_finish(std::uint32_t token);
   void on_retracted(std::uint32_t token);
-  void on_credit(std::size_t bytes) noexcept { credit_ += bytes; }
+  void on_credit(std::size_t bytes);
 
 private:
   struct step {
@@ -76,6 +76,9 @@ private:
   [[nodiscard]] bool write_announcement(request& send);
   [[nodiscard]] std::size_t piece_size(const buffer& data) const noexcept;
   [[nodiscard]] bool write_pieces(request& send, frame_kind kind) noexcept;
+  [[nodiscard]] bool lends(const buffer& data) const noexcept;
+  [[nodiscard]] bool lend_pieces(request& send, frame_kind kind) noexcept;
+  [[nodiscard]] request& answered(std::uint32_t token);
   void commit(frame_kind kind, std::size_t size, frame_header header) noexcept;
   void settle(request& send);
   request& take_answered(std::uint32_t token);

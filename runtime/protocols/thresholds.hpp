@@ -25,6 +25,9 @@ inline constexpr std::size_t mapped_copy = 256 << 10;
 /// From here a message would only push itself out of the caches, so it is stored past them.
 inline constexpr std::size_t uncached = 8 << 20;
 
+/// The most that is lent to a channel at once, since steps of other messages wait behind it.
+inline constexpr std::size_t loan = 4 << 20;
+
 /// A channel that takes pieces of this size streams faster than the kernel copies.
 inline constexpr std::size_t roomy_channel = 32 << 10;
 

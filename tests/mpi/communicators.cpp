@@ -118,6 +118,19 @@ TEST_CASE("duplicates are congruent and keep their messages apart") {
   CHECK(talkers_in(first) == talkers_in(second));
 }
 
+ints ranks_on_this_host() {
+  std::vector<std::array<char, MPI_MAX_PROCESSOR_NAME>> names(size_of());
+  int length = 0;
+  MPI_Get_processor_name(names[rank_in()].data(), &length);
+  MPI_Allgather(MPI_IN_PLACE, 0, MPI_CHAR, names.data(), MPI_MAX_PROCESSOR_NAME, MPI_CHAR,
+                MPI_COMM_WORLD);
+  ints ranks;
+  for (int rank = 0; rank < size_of(); ++rank)
+    if (names[rank] == names[rank_in()])
+      ranks.push_back(rank);
+  return ranks;
+}
+
 TEST_CASE("splits and groups make the communicators that they describe") {
   const int parity = rank_in() % 2;
   const ints alike = every_other(parity);
@@ -127,8 +140,10 @@ TEST_CASE("splits and groups make the communicators that they describe") {
   MPI_Comm_split(MPI_COMM_WORLD, MPI_UNDEFINED, 0, &comm);
   CHECK(comm == MPI_COMM_NULL);
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, -rank_in(), MPI_INFO_NULL, &comm);
-  CHECK(relation(comm, MPI_COMM_WORLD) == (size_of() == 1 ? MPI_CONGRUENT : MPI_SIMILAR));
-  MPI_Comm_free(&comm);
+  const ints neighbours = ranks_on_this_host();
+  if (std::ssize(neighbours) == size_of())
+    CHECK(relation(comm, MPI_COMM_WORLD) == (size_of() == 1 ? MPI_CONGRUENT : MPI_SIMILAR));
+  CHECK(talkers_in(comm) == ints(neighbours.rbegin(), neighbours.rend()));
 
   MPI_Group world = group_of();
   MPI_Group part = MPI_GROUP_NULL;

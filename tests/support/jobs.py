@@ -144,5 +144,8 @@ class JobTest(unittest.TestCase):
 
 def main() -> NoReturn:
     """Runs a module's tests. ctest shows it as skipped if any of them was."""
+    if not os.environ.get("INSIDE_BED"):
+        # Jobs that pretend to have several hosts must stay off this machine's real network.
+        os.environ["MISSIVE_INTERFACES"] = "lo"
     result = unittest.main(exit=False, verbosity=2).result
     sys.exit(1 if not result.wasSuccessful() else 77 if result.skipped else 0)

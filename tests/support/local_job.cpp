@@ -2,6 +2,8 @@
 
 #include "base/error.hpp"
 #include "tests/support/seeded_transport.hpp"
+#include "tests/support/test_directory.hpp"
+#include "transports/router/router.hpp"
 #include "transports/shm/shm_transport.hpp"
 
 #include <fcntl.h>
@@ -9,25 +11,64 @@
 
 #include <chrono>
 #include <future>
+#include <map>
 
 namespace missive::test {
 
-std::vector<std::unique_ptr<transport>> make_transports(const job_options& options) {
-  const auto ranks = static_cast<unsigned>(options.ranks);
-  if (options.transport == carrier::seeded)
-    return seeded_transports(ranks, options.seed);
+namespace {
 
+using transports = std::vector<std::unique_ptr<transport>>;
+
+transports share_memory(unsigned ranks, const settings& tuning) {
   const unique_fd memory(::memfd_create("missive-test", MFD_ALLOW_SEALING));
   if (!memory || ::fcntl(memory.get(), F_ADD_SEALS, F_SEAL_SHRINK) != 0)
     fail_with_errno("create shared memory");
-  settings tuning = options.tuning;
-  if (options.transport == carrier::tiny_shared_memory)
-    tuning.channel_bytes = 1;
-  std::vector<std::unique_ptr<transport>> transports;
+  transports made;
   for (peer_id rank = 0; rank < ranks; ++rank)
-    transports.push_back(
-        shm::open_transport(unique_fd(::dup(memory.get())), rank, ranks, 0, tuning));
-  return transports;
+    made.push_back(shm::open_transport(unique_fd(::dup(memory.get())), rank, ranks, 0, tuning));
+  return made;
+}
+
+transports route(const std::vector<unsigned>& hosts, const settings& tuning) {
+  const auto book = std::make_shared<address_book>(hosts);
+  std::map<unsigned, std::vector<peer_id>> ranks_by_host;
+  for (peer_id rank = 0; rank < hosts.size(); ++rank)
+    ranks_by_host[hosts[rank]].push_back(rank);
+  transports made(hosts.size());
+  for (const auto& [host, ranks] : ranks_by_host) {
+    transports memory = share_memory(ranks.size(), tuning);
+    for (std::size_t index = 0; index < ranks.size(); ++index)
+      made[ranks[index]] =
+          open_router(std::move(memory[index]), ranks, book->credentials_of(ranks[index]),
+                      std::make_unique<test_directory>(book, ranks[index]), tuning);
+  }
+  return made;
+}
+
+} // namespace
+
+transports make_transports(const job_options& options) {
+  const auto ranks = static_cast<unsigned>(options.ranks);
+  settings tuning = options.tuning;
+  tuning.interfaces = "127.0.0.1";
+  std::vector<unsigned> hosts = options.hosts;
+  switch (options.transport) {
+  case carrier::seeded:
+    return seeded_transports(ranks, options.seed);
+  case carrier::tcp:
+    tuning.transports = "tcp";
+    return route(std::vector<unsigned>(ranks), tuning);
+  case carrier::several_hosts:
+    tuning.transports = "shm,tcp";
+    while (hosts.size() < ranks)
+      hosts.push_back(hosts.size() % 2);
+    return route(hosts, tuning);
+  case carrier::tiny_shared_memory:
+    tuning.channel_bytes = 1;
+    [[fallthrough]];
+  default:
+    return share_memory(ranks, tuning);
+  }
 }
 
 local_job::local_job(const job_options& options) {

@@ -17,6 +17,10 @@ enum class carrier {
   tiny_shared_memory,
   /// See seeded_transport.hpp. It has no shared heap.
   seeded,
+  /// TCP on loopback, between all ranks.
+  tcp,
+  /// Shared memory among the ranks that `job_options::hosts` puts together, and TCP otherwise.
+  several_hosts,
 };
 
 struct job_options {
@@ -27,6 +31,8 @@ struct job_options {
   bool multithreaded = false;
   /// Without background progress, a job that one thread drives repeats exactly.
   settings tuning{.background_progress = 0};
+  /// Each rank's host, for `carrier::several_hosts`. By default every other rank is on the same.
+  std::vector<unsigned> hosts{};
 };
 
 [[nodiscard]] std::vector<std::unique_ptr<transport>> make_transports(const job_options& options);

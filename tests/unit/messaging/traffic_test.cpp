@@ -1,5 +1,6 @@
 // Random traffic against a model of MPI's ordering rules.
 
+#include "runtime/collectives/collectives.hpp"
 #include "runtime/datatypes/constructors.hpp"
 #include "runtime/messaging.hpp"
 #include "tests/support/catch.hpp"
@@ -46,6 +47,9 @@ class traffic {
 public:
   explicit traffic(const job_options& options) : job_(options), random_(options.seed) {
     spread_->commit();
+    // Otherwise most steps would be over before a network had connected.
+    if (options.transport >= carrier::tcp)
+      job_.run([](communicator& world) { barrier(world); });
   }
 
   void step() {
@@ -159,12 +163,12 @@ private:
 
 TEST_CASE("random traffic keeps MPI's order") {
   job_options options;
-  options.transport =
-      GENERATE(carrier::shared_memory, carrier::tiny_shared_memory, carrier::seeded);
+  options.transport = GENERATE(carrier::shared_memory, carrier::tiny_shared_memory, carrier::seeded,
+                               carrier::tcp, carrier::several_hosts);
   options.seed = GENERATE(range(1, 25));
   options.ranks = 1 + static_cast<int>(options.seed % 4);
   options.crowded = options.seed % 5 < 2;
-  options.tuning.eager_limit = std::array{0, 3000, 20'000}[options.seed % 3];
+  options.tuning.eager_limit = std::array{0, 3000, 30'000}[options.seed % 3];
   options.tuning.unmatched_limit = options.seed % 7 < 3 ? 30'000 : 1 << 24;
   CAPTURE(options.transport, options.seed);
 

@@ -1,6 +1,7 @@
 // What every transport promises, checked on each of them.
 
 #include "tests/support/catch.hpp"
+#include "tests/support/eventually.hpp"
 #include "tests/support/local_job.hpp"
 
 #include <algorithm>
@@ -55,16 +56,29 @@ public:
     return true;
   }
 
+  /// Waits until the channel takes it.
+  void send(peer_id peer, const recorded_frame& outgoing) {
+    REQUIRE(eventually([&] { return try_send(peer, outgoing) || (poll(), false); }));
+  }
+
+  void await_frames(peer_id peer, std::size_t count) {
+    REQUIRE(eventually([&] {
+      poll();
+      return lines_.contains(peer) && with(peer).received.size() >= count;
+    }));
+  }
+
   void poll(int times = 1) {
     while (times-- > 0)
       endpoint_->poll();
   }
 
   void arm() {
-    endpoint_->arm();
-    poll(100);
-    REQUIRE(endpoint_->is_armed());
-    REQUIRE_FALSE(is_rung());
+    REQUIRE(eventually([&] {
+      endpoint_->arm();
+      poll(100);
+      return endpoint_->is_armed() && !is_rung();
+    }));
   }
 
   [[nodiscard]] bool is_rung() const { return transport_->bell().rung() == only_shard(shard); }
@@ -82,7 +96,8 @@ private:
 };
 
 std::deque<station> stations_on_each_transport(int ranks, std::uint64_t seed = 1) {
-  const auto kind = GENERATE(carrier::shared_memory, carrier::tiny_shared_memory, carrier::seeded);
+  const auto kind = GENERATE(carrier::shared_memory, carrier::tiny_shared_memory, carrier::seeded,
+                             carrier::tcp, carrier::several_hosts);
   std::deque<station> stations;
   for (auto& carrier : make_transports({.ranks = ranks, .transport = kind, .seed = seed}))
     stations.emplace_back(std::move(carrier));
@@ -102,6 +117,11 @@ TEST_CASE("frames arrive whole and in order") {
   auto stations = stations_on_each_transport(ranks, seed);
   std::mt19937_64 random(seed);
   std::map<std::pair<peer_id, peer_id>, std::deque<recorded_frame>> sent;
+  for (peer_id from = 0; from < ranks; ++from) {
+    const peer_id to = (from + 1) % ranks;
+    stations[from].send(to, sent[{from, to}].emplace_back());
+    stations[to].await_frames(from, 1);
+  }
   for (int step = 0; step < 20'000; ++step) {
     const peer_id from = random() % ranks;
     const peer_id to = (from + 1 + random() % (ranks - 1)) % ranks;
@@ -113,7 +133,11 @@ TEST_CASE("frames arrive whole and in order") {
       stations[random() % ranks].poll();
   }
   for (const auto& [pair, frames] : sent) {
-    stations[pair.second].poll(2000);
+    eventually([&] {
+      stations[pair.first].poll();
+      stations[pair.second].poll();
+      return stations[pair.second].with(pair.first).received.size() >= frames.size();
+    });
     CHECK(frames.size() > 100);
     CHECK((stations[pair.second].with(pair.first).received == frames));
   }
@@ -138,23 +162,28 @@ TEST_CASE("positions wrap around") {
 TEST_CASE("an armed endpoint is rung by a frame, however busy its channel was") {
   auto stations = stations_on_each_transport(2);
   for (int round = 0; round < 50; ++round) {
-    stations[0].try_send(1, {});
-    stations[1].poll(20);
+    stations[0].send(1, {});
+    stations[1].await_frames(0, round + 1);
   }
   stations[1].arm();
   REQUIRE(stations[0].try_send(1, {}));
-  CHECK(stations[1].is_rung());
+  CHECK(eventually([&] { return stations[1].is_rung(); }));
 }
 
 TEST_CASE("an armed endpoint is rung when a full channel has room again") {
   auto stations = stations_on_each_transport(2);
   const recorded_frame outgoing{0, {}, std::vector<std::byte>(GENERATE(0, 64))};
-  while (stations[0].try_send(1, outgoing)) {
-  }
-  stations[0].arm();
-  stations[1].poll(100);
-  CHECK(stations[0].is_rung());
-  CHECK(stations[0].try_send(1, outgoing));
+  stations[0].send(1, outgoing);
+  do {
+    while (stations[0].try_send(1, outgoing)) {
+    }
+    stations[0].arm();
+  } while (stations[0].try_send(1, outgoing));
+  CHECK(eventually([&] {
+    stations[1].poll(100);
+    return stations[0].is_rung();
+  }));
+  stations[0].send(1, outgoing);
 }
 
 TEST_CASE("more busy peers than an endpoint polls are all heard") {
@@ -162,11 +191,13 @@ TEST_CASE("more busy peers than an endpoint polls are all heard") {
   auto stations = stations_on_each_transport(ranks);
   for (std::size_t round = 1; round <= 8; ++round) {
     for (peer_id peer = 1; peer < ranks; ++peer)
-      REQUIRE(stations[peer].try_send(0, {}));
+      stations[peer].send(0, {});
     // Long enough, in one round, for the endpoint to find them idle and stop polling them.
     stations[0].poll(round == 6 ? 140'000 : 300);
-    for (peer_id peer = 1; peer < ranks; ++peer)
+    for (peer_id peer = 1; peer < ranks; ++peer) {
+      stations[0].await_frames(peer, round);
       REQUIRE(stations[0].with(peer).received.size() == round);
+    }
   }
 }
 

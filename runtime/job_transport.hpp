@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/settings.hpp"
+#include "runtime/startup/job.hpp"
+#include "transports/transport.hpp"
+
+namespace missive {
+
+/// This rank's way to all others of `joined`, which must outlive it. Takes the host's memory.
+[[nodiscard]] std::unique_ptr<transport> open_job_transport(job& joined, const settings& tuning);
+
+} // namespace missive
