@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 from beds import PROBE_ACTIONS, BedTest, main_inside
-from jobs import JOB_PROBE, MISSIVE, MPIEXEC, is_running, run
+from jobs import JOB_PROBE, MISSIVE, MPI_PROBE, MPIEXEC, is_running, run
 
 PROBE = (JOB_PROBE, *PROBE_ACTIONS)
 SALLOC = ("salloc", "--quiet", "--nodes=2", "--ntasks-per-node=2")
@@ -21,6 +21,10 @@ class Slurm(BedTest):
                     srun = ("srun", f"--mpi={interface}", f"--distribution={order}")
                     result = run(*SALLOC, *srun, MISSIVE, "exec", *PROBE)
                     self.assertEqual(self.hosts_of(result), hosts)
+
+    def test_an_mpi_program(self) -> None:
+        for launcher in ("srun", "--mpi=pmi2"), ("srun", "--mpi=pmix"), (str(MPIEXEC),):
+            self.assert_ran_on_missive(run(*SALLOC, *launcher, MISSIVE, "exec", MPI_PROBE), 4)
 
     def test_pmi_1_works_with_slurm_too(self) -> None:
         result = run(*SALLOC, "srun", "--mpi=pmi2", *PROBE, env={"PMI_VERSION": "1"})
