@@ -1,9 +1,11 @@
 """MPI programs across ssh hosts, where only TCP connects them."""
 
+import os
+import sys
 import time
 
 from beds import BedTest, main_inside
-from jobs import BUILD, MISSIVE, MPI_PROBE, MPIEXEC, cached, run
+from jobs import BUILD, MISSIVE, MPI_PROBE, MPIEXEC, SOURCE, cached, run
 
 THREE_HOSTS = (MPIEXEC, "--host", "host1,host2,host3")
 
@@ -17,6 +19,11 @@ class Programs(BedTest):
         for ranks in 3, 5:
             with self.subTest(ranks):
                 self.output(run(*THREE_HOSTS, "-n", ranks, BUILD / "tests/mpi/test_mpi", "--abort"))
+
+    def test_the_actor_jobs(self) -> None:
+        # mpiexec takes this for a batch job's hosts, and puts each rank on another.
+        hosts = {"PBS_NODEFILE": os.environ["TESTBED_HOSTFILE"]}
+        self.output(run(sys.executable, "-B", SOURCE / "tests/actors/test_jobs.py", env=hosts))
 
     def test_64_ranks_on_16_hosts(self) -> None:
         result = run(MPIEXEC, "--host", "host[1-16]:4", "--fan-out", 4, MPI_PROBE, "alltoall", 100)
