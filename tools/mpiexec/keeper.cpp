@@ -124,7 +124,9 @@ void keeper::await_children(moment deadline) {
 }
 
 void keeper::stop_ranks() {
-  await_children(now() + last_words_time);
+  await_children(now() + last_words_time / 2);
+  roster_.close_inquiry();
+  await_children(now() + last_words_time / 2);
   if (boss_.patience_ends() != never)
     await_children(boss_.patience_ends());
   signal_everyone(SIGTERM);

@@ -60,13 +60,19 @@ void roster::record_exit(pid_t process, int wait_status) {
     if (state_.outcome.status == 0 && status != 0)
       state_.outcome = {status, fate, false, kind};
   } else if (rank.joined != 0 && !killed) {
-    state_.condemn(kind, status != 0 ? status : EXIT_FAILURE,
-                   fate + " without calling MPI_Finalize");
+    blame(kind, status != 0 ? status : EXIT_FAILURE, fate + " without calling MPI_Finalize");
   } else if (status != 0) {
-    state_.condemn(kind, status, fate);
+    blame(kind, status, fate);
   } else if (!state_.absentee) {
     state_.absentee = number;
   }
+}
+
+void roster::blame(cause kind, int status, std::string reason) {
+  // A peer on another host may notice a rank's death, and have the job stopped, before we do.
+  if (is_inquiring_ && state_.outcome.kind == cause::told_to_stop)
+    state_.outcome = {};
+  state_.condemn(kind, status, std::move(reason));
 }
 
 moment roster::review() {

@@ -19,6 +19,9 @@ public:
   /// Takes a status from `waitpid`. A process that isn't a rank's is ignored.
   void record_exit(pid_t process, int wait_status);
 
+  /// From now on, a rank that fails may do so because the job is being stopped.
+  void close_inquiry() noexcept { is_inquiring_ = false; }
+
   /// Draws the conclusions that are due, and returns when the next one is.
   moment review();
 
@@ -38,7 +41,10 @@ private:
     bool exited = false;
   };
 
+  void blame(cause kind, int status, std::string reason);
+
   progress& state_;
+  bool is_inquiring_ = true;
   std::map<int, member> ranks_;
   std::size_t exited_ = 0;
   /// The first rank whose connection broke, and until when we wait to hear its exit status.
