@@ -94,7 +94,8 @@ std::size_t shared_slots::lay_out(std::byte* base) noexcept {
   const std::size_t words = (ranks + 63) / 64;
   departures_ = reinterpret_cast<std::atomic<int>*>(take(sizeof(int)));
   watchers_ = {reinterpret_cast<word*>(take(words * sizeof(word))), words};
-  cpus_ = {reinterpret_cast<std::atomic<int>*>(take(ranks * sizeof(int))), ranks};
+  auto* const cpus = reinterpret_cast<std::atomic<int>*>(take(ranks * sizeof(int)));
+  seats_ = {rank_, {cpus, ranks}, reinterpret_cast<word*>(take(sizeof(word)))};
 
   struct region {
     std::byte* start;

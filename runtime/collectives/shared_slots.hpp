@@ -2,6 +2,7 @@
 
 #include "base/fence.hpp"
 #include "runtime/collectives/exchange.hpp"
+#include "runtime/collectives/seating.hpp"
 #include "runtime/collectives/task.hpp"
 #include "transports/shared_heap.hpp"
 
@@ -111,8 +112,7 @@ private:
   std::atomic<int>* departures_ = nullptr;
   /// A bit for each rank that may be asleep.
   std::span<word> watchers_;
-  /// Where each rank of a crowded host last ran.
-  std::span<std::atomic<int>> cpus_;
+  seating seats_;
   /// For even and odd turns; for the shortest, short and long data.
   std::array<std::array<view, 3>, 2> views_{};
 };

@@ -79,7 +79,6 @@ private:
   }
 
   void wait_longer() const;
-  [[nodiscard]] bool holds_up_a_rank() const noexcept;
   void wake_watchers() const noexcept;
   void stop_watching() const noexcept;
 
