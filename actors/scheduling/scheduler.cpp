@@ -9,6 +9,8 @@ namespace missive::actors {
 namespace {
 
 constexpr unsigned turns_between_polls = 8;
+// A few microseconds.
+constexpr unsigned polls_between_queue_checks = 128;
 constexpr std::size_t deepest_stack = 16;
 // One more than is needed, so that a worker can leave for a handler without waking a successor.
 constexpr std::size_t most_waiting = 2;
@@ -23,14 +25,14 @@ public:
         shards_(only_shard(home_.home.index()) | home_.pending.shards()) {}
 
   [[nodiscard]] bool holds() const noexcept override {
-    return home_.incoming.has_work() || (runs_actors_ && pool_.has_jobs()) ||
+    return home_.incoming.has_work() || (runs_actors_ && sees_job()) ||
            (!home_.pending.empty() &&
             ((home_.pending.shards() & ~shards_) != 0 || home_.pending.any_is_ready())) ||
            (goal_ != nullptr && goal_->holds()) || pool_.is_stopping();
   }
 
   void arm() const noexcept override {
-    if (!std::exchange(is_drowsy_, true))
+    if (!is_drowsy_.exchange(true))
       ++pool_.drowsy_;
     std::atomic_thread_fence(std::memory_order_seq_cst);
   }
@@ -44,12 +46,28 @@ public:
   }
 
 private:
+  [[nodiscard]] bool sees_job() const noexcept {
+    constexpr auto relaxed = std::memory_order_relaxed;
+    if (pool_.has_offers_.load(relaxed))
+      return true;
+    if (is_drowsy_.load(relaxed))
+      return pool_.has_jobs();
+    const unsigned polls = polls_.load(relaxed) + 1;
+    polls_.store(polls, relaxed);
+    if (polls % polls_between_queue_checks != 0)
+      return false;
+    const std::uint64_t mark = pool_.backlog_mark();
+    return mark_.exchange(mark, relaxed) == mark && mark != 0;
+  }
+
   scheduler& pool_;
   engine& home_;
   const condition* goal_;
   bool runs_actors_;
   shard_set shards_;
-  mutable bool is_drowsy_ = false;
+  mutable std::atomic<bool> is_drowsy_{false};
+  mutable std::atomic<unsigned> polls_{0};
+  mutable std::atomic<std::uint64_t> mark_{0};
 };
 
 scheduler::scheduler(engine& home, int threads) : engine_(home) {
@@ -88,6 +106,15 @@ void scheduler::serve(worker& self) noexcept {
 void scheduler::enqueue(caf::resumable& job) {
   worker* const own = worker::current;
   (own != nullptr && &own->pool_ == this ? *own : *workers_.front()).exec_later(&job);
+}
+
+void scheduler::offer(bool is_next) {
+  if (!is_next) {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (!has_offers_.load(std::memory_order_relaxed))
+      has_offers_.store(true, std::memory_order_relaxed);
+  }
+  notify();
 }
 
 void scheduler::notify() {
@@ -167,17 +194,30 @@ void scheduler::wake_parked() {
 caf::resumable* scheduler::find_job(worker& self) {
   if (caf::resumable* const own = self.pop())
     return own;
-  for (const auto& victim : workers_)
-    if (caf::resumable* const stolen = victim->pop())
+  if (has_offers_.load(std::memory_order_relaxed)) {
+    has_offers_.store(false, std::memory_order_relaxed);
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+  }
+  for (const auto& victim : workers_) {
+    if (caf::resumable* const stolen = victim->pop()) {
+      if (has_jobs())
+        offer(false);
       return stolen;
+    }
+  }
   return nullptr;
 }
 
-bool scheduler::has_jobs() const noexcept {
+std::uint64_t scheduler::backlog_mark() const noexcept {
+  std::uint64_t mark = 0;
   for (const auto& each : workers_)
     if (each->has_jobs())
-      return true;
-  return false;
+      mark += each->popped_.read() + 1;
+  return mark;
+}
+
+bool scheduler::has_jobs() const noexcept {
+  return backlog_mark() != 0;
 }
 
 std::size_t scheduler::waiting() const noexcept {

@@ -120,20 +120,28 @@ private:
   void serve(worker& self) noexcept;
   void work(worker& self, const condition* goal);
   void wait(worker& self, const condition* goal, bool runs_actors);
+  /// Tells idle workers of a queued job. One that `is_next` for the worker that queued it is best
+  /// left to that worker, so those that are awake take it only if it stays.
+  void offer(bool is_next);
   void park();
   void wake_parked();
   [[nodiscard]] caf::resumable* find_job(worker& self);
   [[nodiscard]] bool has_jobs() const noexcept;
+  /// Stays the same only while no queue with jobs in it moves. Zero if there is none.
+  [[nodiscard]] std::uint64_t backlog_mark() const noexcept;
   [[nodiscard]] std::size_t waiting() const noexcept;
 
   engine& engine_;
   std::vector<std::unique_ptr<worker>> workers_;
   std::atomic<bool> stopping_{false};
-  std::atomic<bool> polled_{false};
+  /// Idle workers watch this instead of the queues, whose cache lines are their owners'.
+  std::atomic<bool> has_offers_{false};
   /// Workers that sleep in the runtime, or are about to.
   std::atomic<std::size_t> drowsy_{0};
 
-  std::mutex parking_mutex_;
+  alignas(false_sharing_range) std::atomic<bool> polled_{false};
+
+  alignas(false_sharing_range) std::mutex parking_mutex_;
   std::condition_variable parking_;
   std::atomic<std::size_t> parked_{0};
 };

@@ -57,13 +57,15 @@ void direct_call::add(caf::mailbox_element_ptr arrived) {
 }
 
 void worker::exec_later(caf::resumable* job) {
+  bool is_next = current == this;
   {
     const std::scoped_lock lock(lock_);
+    is_next &= jobs_.empty();
     jobs_.push_back(job);
     pushed_.add();
   }
   if (current != this || pool_.workers_.size() > 1)
-    pool_.notify();
+    pool_.offer(is_next);
 }
 
 caf::resumable* worker::pop() {

@@ -8,7 +8,7 @@
 namespace missive::actors {
 namespace {
 
-/// With the rest of its message, a full lane is still one frame of the transport.
+/// Large enough to hide what a message costs, and small enough to have one for each rank.
 constexpr std::size_t lane_bytes = 8000;
 
 } // namespace

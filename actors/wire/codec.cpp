@@ -11,7 +11,7 @@ using caf::sec;
 using detail::shared_bytes;
 
 /// Smaller buffers are cheaper to copy into the frame.
-constexpr std::size_t smallest_attachment = 8 << 10;
+constexpr std::size_t smallest_attachment = 1 << 10;
 /// In a buffer's size: its bytes are the next attachment.
 constexpr std::uint32_t attached = UINT32_MAX;
 /// Elements of an empty type take no bytes, and so escape the check against what is left.

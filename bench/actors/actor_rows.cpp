@@ -27,7 +27,8 @@ public:
       config_.set("scheduler.max-threads", std::stoi(threads));
       stock_.emplace(config_.load<caf::io::middleman>());
     } else {
-      job_.emplace(config_);
+      const char* const own = std::getenv("ACTOR_THREADS");
+      job_.emplace(config_, own != nullptr ? std::stoi(own) : 1);
     }
   }
 

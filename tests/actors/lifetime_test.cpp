@@ -242,6 +242,24 @@ TEST_CASE("as many handlers run at once as there are threads", "[scheduling]") {
   }
 }
 
+TEST_CASE("an actor that a long handler makes ready runs on another thread", "[scheduling]") {
+  cluster ranks({.ranks = 1, .threads = GENERATE(2, 4)});
+  std::atomic<int> answered = 0;
+  int seen = 0;
+  const caf::actor helper =
+      ranks[0].spawn([&]() -> caf::behavior { return {[&](int round) { answered = round; }}; });
+  ranks[0].spawn([&](caf::event_based_actor* self) {
+    for (int round = 1; round <= 20; ++round) {
+      std::this_thread::sleep_for(round % 3 * 1500us);
+      self->send(helper, round);
+      await([&] { return answered == round; });
+      ++seen;
+    }
+  });
+  ranks.settle();
+  CHECK(seen == 20);
+}
+
 TEST_CASE("a long handler doesn't stop its rank's communication", "[scheduling]") {
   std::latch released(1);
   std::atomic<int> received = 0;
