@@ -9,8 +9,8 @@ namespace missive::actors {
 namespace {
 
 constexpr unsigned turns_between_polls = 8;
-// A few microseconds.
-constexpr unsigned polls_between_queue_checks = 128;
+// Some tens of microseconds: about what waking a thread would cost.
+constexpr unsigned polls_between_queue_checks = 1024;
 constexpr std::size_t deepest_stack = 16;
 // One more than is needed, so that a worker can leave for a handler without waking a successor.
 constexpr std::size_t most_waiting = 2;
