@@ -15,8 +15,10 @@ target_link_options(missive_audit PRIVATE -nostdlib -fno-sanitize=all LINKER:-z,
 file(GLOB common_sources CONFIGURE_DEPENDS common/*.cpp ${PROJECT_SOURCE_DIR}/runtime/startup/*.cpp)
 add_library(missive_tools STATIC ${common_sources})
 target_link_libraries(missive_tools PUBLIC missive_base Threads::Threads ${CMAKE_DL_LIBS} ${sodium_archive})
+# A list of sanitizers has commas, which would split the argument of a generator expression.
+string(COMPARE NOTEQUAL "${MISSIVE_SANITIZE}" "" is_sanitized)
 target_link_options(missive_tools PUBLIC LINKER:--as-needed LINKER:--gc-sections
-  $<$<NOT:$<BOOL:${MISSIVE_SANITIZE}>>:-static-libstdc++ -static-libgcc>)
+  $<$<NOT:$<BOOL:${is_sanitized}>>:-static-libstdc++ -static-libgcc>)
 add_dependencies(missive_tools missive_audit)
 
 file(GLOB_RECURSE mpiexec_sources CONFIGURE_DEPENDS mpiexec/*.cpp)
