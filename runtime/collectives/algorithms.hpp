@@ -49,6 +49,16 @@ task scan_by_chain(exchange& self, const scan& call);
 task exscan_by_doubling(exchange& self, const exscan& call);
 task exscan_by_chain(exchange& self, const exscan& call);
 
+// Only where `exchange::hosts` has a layout.
+
+task barrier_by_hosts(exchange& self, const barrier& call);
+task broadcast_by_hosts(exchange& self, const broadcast& call);
+/// These two keep the order of the operands only if the layout `is_in_order`.
+task reduce_by_hosts(exchange& self, const reduce& call);
+task allreduce_by_hosts(exchange& self, const allreduce& call);
+/// Only regular blocks, and a layout that `is_in_order`.
+task allgather_by_hosts(exchange& self, const allgather& call);
+
 // These start the best of them for a call, judging only by what is equal on all ranks.
 
 task start_best(exchange& self, const barrier& call);

@@ -74,7 +74,7 @@ void argument_keeper::keep(blocks& data, int size) {
     keep(data.types[rank]);
 }
 
-suspendable_operation::suspendable_operation(communicator& team, form how) noexcept
+suspendable_operation::suspendable_operation(communicator& team, form how)
     : team_(&team), exchange_(team, how) {
   promise_.begin(team.identity().home_shard);
   promise_.done.store(true, std::memory_order_relaxed);

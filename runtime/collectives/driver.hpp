@@ -38,7 +38,7 @@ public:
   void start() noexcept final;
 
 protected:
-  suspendable_operation(communicator& team, form how) noexcept;
+  suspendable_operation(communicator& team, form how);
 
   using continuation::runs_user_code;
 

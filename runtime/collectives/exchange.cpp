@@ -18,7 +18,7 @@ void exchange::track(const std::byte* sent, Start start) {
 }
 
 void exchange::post_send(int destination, const buffer& data) {
-  const recipient to{label(rank()), team_.members()->peer(destination)};
+  const recipient to{label(rank()), team_.members()->peer(rank_in_team(destination))};
   if (!try_send(to, data))
     track(data.base, [&](request& promise) { start_send(promise, to, data); });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/collectives/collectives.hpp"
+#include "runtime/collectives/host_layout.hpp"
 #include "runtime/collectives/pool.hpp"
 #include "runtime/collectives/shapes.hpp"
 #include "runtime/progress/condition.hpp"
@@ -19,19 +20,49 @@ enum class side : bool { right, left };
 class exchange final : public condition {
 public:
   /// Takes the communicator's next sequence number.
-  exchange(communicator& team, form how) noexcept
+  exchange(communicator& team, form how)
       : team_(team), home_(team.actor().shard_at(team.identity().home_shard)),
         tag_(how == form::persistent ? team.collective_state().next_persistent_tag()
                                      : team.collective_state().next_tag()),
-        how_(how) {}
+        how_(how), rank_(team.rank()), size_(team.size()) {
+    team_state& state = team.collective_state();
+    if (!state.knows_hosts) [[unlikely]] {
+      state.hosts = host_layout::of(team);
+      state.knows_hosts = true;
+    }
+  }
   exchange(const exchange&) = delete;
   exchange& operator=(const exchange&) = delete;
   ~exchange() = default;
 
   [[nodiscard]] communicator& team() const noexcept { return team_; }
-  [[nodiscard]] int rank() const noexcept { return team_.rank(); }
-  [[nodiscard]] int size() const noexcept { return team_.size(); }
+  [[nodiscard]] int rank() const noexcept { return rank_; }
+  [[nodiscard]] int size() const noexcept { return size_; }
   [[nodiscard]] form how() const noexcept { return how_; }
+
+  /// Null unless it pays to work within each host first.
+  [[nodiscard]] const host_layout* hosts() const noexcept {
+    return subteam_ == nullptr ? team_.collective_state().hosts.get() : nullptr;
+  }
+
+  /// While one exists, all ranks and the size are those of a subteam.
+  class narrowing {
+  public:
+    narrowing(exchange& whole, const subteam& members) noexcept : whole_(whole) {
+      whole.subteam_ = &members;
+      whole.rank_ = members.own_index;
+      whole.size_ = static_cast<int>(members.ranks.size());
+    }
+    narrowing(const narrowing&) = delete;
+    ~narrowing() {
+      whole_.subteam_ = nullptr;
+      whole_.rank_ = whole_.team_.rank();
+      whole_.size_ = whole_.team_.size();
+    }
+
+  private:
+    exchange& whole_;
+  };
 
   /// The rank `distance` places up or down the circle of ranks; `distance` is at most `size()`.
   [[nodiscard]] int above(int distance) const noexcept { return around(rank(), distance, size()); }
@@ -142,8 +173,11 @@ private:
     std::size_t count;
   };
 
+  [[nodiscard]] int rank_in_team(int member) const noexcept {
+    return subteam_ == nullptr ? member : subteam_->rank_at(member);
+  }
   [[nodiscard]] selector label(int source) const noexcept {
-    return {&home_, {team_.identity().context + 1, source, tag_}};
+    return {&home_, {team_.identity().context + 1, rank_in_team(source), tag_}};
   }
 
   template <class Start>
@@ -159,6 +193,9 @@ private:
   shard& home_;
   int tag_;
   form how_;
+  int rank_;
+  int size_;
+  const subteam* subteam_ = nullptr;
   errc outcome_ = errc::ok;
   bool reduces_late_ = false;
   transfer* transfers_ = nullptr;

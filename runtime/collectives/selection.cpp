@@ -3,7 +3,8 @@
 #include <bit>
 
 // Which algorithm serves which call. Datatypes may differ between ranks, so sizes are in packed
-// bytes. A reduction's choice decides its rounding, so nothing about the machine enters into it.
+// bytes. A reduction's choice decides its rounding, so nothing about the machine enters into it but
+// which ranks share a host.
 
 namespace missive::collectives {
 namespace {
@@ -20,6 +21,9 @@ constexpr std::size_t large_block = 32 * kibibyte;
 constexpr std::size_t halving_bytes = 32 * kibibyte;
 /// From this size on, it pays to pass pieces from rank to rank, though each waits for the last.
 constexpr std::size_t pipeline_bytes = 2048 * kibibyte;
+
+/// Beyond this size, it is better that all ranks of a host share the copying and the arithmetic.
+constexpr std::size_t most_for_leaders = 256 * kibibyte;
 
 std::size_t bytes_of(const reduction_arguments& call) {
   return make_buffer(nullptr, call.count, call.op.type()).bytes;
@@ -42,6 +46,14 @@ bool prefers_tree(const exchange& self, const rooted_arguments& call) {
   return prefers_forwarding(self, block.bytes * self.size());
 }
 
+bool prefers_hosts(const exchange& self, const reduction_arguments& call) {
+  if (self.hosts() == nullptr)
+    return false;
+  // With hosts in order, the long messages of halving stay within them anyway.
+  return self.hosts()->is_in_order() ? bytes_of(call) <= most_for_leaders
+                                     : call.op.is_commutative();
+}
+
 bool prefers_chain(const exchange& self, const reduction_arguments& call) {
   return self.size() > few_ranks && prefers_pipeline(self, bytes_of(call));
 }
@@ -49,10 +61,13 @@ bool prefers_chain(const exchange& self, const reduction_arguments& call) {
 } // namespace
 
 task start_best(exchange& self, const barrier& call) {
-  return barrier_by_dissemination(self, call);
+  return self.hosts() != nullptr ? barrier_by_hosts(self, call)
+                                 : barrier_by_dissemination(self, call);
 }
 
 task start_best(exchange& self, const broadcast& call) {
+  if (self.hosts() != nullptr)
+    return broadcast_by_hosts(self, call);
   if (prefers_pipeline(self, call.data.data().bytes))
     return broadcast_by_scatter_and_ring(self, call);
   return broadcast_by_tree(self, call);
@@ -75,6 +90,9 @@ task start_best(exchange& self, const scatterv& call) {
 }
 
 task start_best(exchange& self, const allgather& call) {
+  if (self.hosts() != nullptr && self.hosts()->is_in_order() && call.all.is_regular() &&
+      call.all(0).bytes <= large_block)
+    return allgather_by_hosts(self, call);
   if (self.size() <= few_ranks)
     return allgather_directly(self, call);
   std::size_t total_bytes = 0;
@@ -92,12 +110,16 @@ task start_best(exchange& self, const alltoall& call) {
 }
 
 task start_best(exchange& self, const reduce& call) {
+  if (prefers_hosts(self, call))
+    return reduce_by_hosts(self, call);
   if (self.size() > few_ranks && bytes_of(call) >= large_block * few_ranks)
     return reduce_by_halving(self, call);
   return reduce_by_tree(self, call);
 }
 
 task start_best(exchange& self, const allreduce& call) {
+  if (prefers_hosts(self, call))
+    return allreduce_by_hosts(self, call);
   const std::size_t bytes = bytes_of(call);
   // Two ranks move the same data either way, and halving only saves arithmetic.
   if (bytes < (self.size() == 2 ? 4 * large_block : halving_bytes))

@@ -5,6 +5,7 @@
 
 namespace missive::collectives {
 
+class host_layout;
 class shared_slots;
 
 /// What a communicator remembers between collectives. Only the thread that is making a call uses
@@ -24,6 +25,9 @@ struct team_state {
   /// The turns that calls would have taken on `slots` before there were any.
   std::uint64_t forgone_turns = 0;
   std::unique_ptr<shared_slots> slots;
+  /// Worked out at the first call that sends messages; see `host_layout::of`.
+  std::unique_ptr<const host_layout> hosts;
+  bool knows_hosts = false;
 };
 
 } // namespace missive::collectives

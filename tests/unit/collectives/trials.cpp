@@ -83,9 +83,9 @@ private:
 };
 
 void check_job(int ranks, carrier transport, const std::vector<std::size_t>& counts,
-               function_ref<trial(const occasion&)> draw) {
+               function_ref<trial(const occasion&)> draw, const std::vector<unsigned>& hosts = {}) {
   const std::uint64_t seed = (Catch::rngSeed() * 1000) + (ranks * 3) + static_cast<int>(transport);
-  CAPTURE(ranks, transport, seed);
+  CAPTURE(ranks, transport, seed, hosts);
   random_bits random(seed);
   std::vector<trial> trials;
   const auto first_root = static_cast<int>(random() % ranks);
@@ -95,7 +95,7 @@ void check_job(int ranks, carrier transport, const std::vector<std::size_t>& cou
         draw({random, ranks, (first_root + (index / 2)) % ranks, index % 2 == 1, count}));
   }
 
-  job_options options{.ranks = ranks, .transport = transport, .seed = seed};
+  job_options options{.ranks = ranks, .transport = transport, .seed = seed, .hosts = hosts};
   // Most messages then need their receiver's answer, which shows up any circular wait.
   if (ranks % 2 == static_cast<int>(transport == carrier::seeded))
     options.tuning.eager_limit = 64;
@@ -119,6 +119,11 @@ void check_trials(function_ref<trial(const occasion&)> draw) {
     check_job(ranks, ranks % 3 == 0 ? carrier::tiny_shared_memory : carrier::shared_memory, counts,
               draw);
   }
+  // Hosts in order, with unequal shares; dealt out in turn; and in no pattern.
+  for (const std::vector<unsigned>& hosts :
+       {std::vector{0U, 0U, 0U, 1U, 2U, 2U}, {0, 1, 0, 1}, {2, 0, 0, 1, 2}})
+    check_job(static_cast<int>(hosts.size()), carrier::several_hosts,
+              {1, 0, 2, 37, 5, 300, 11, 3, 1, 4, 2, 9}, draw, hosts);
   check_job(2, carrier::shared_memory, {17'001, 18'002, 35'003, 16'384}, draw);
   check_job(3, carrier::shared_memory, {17'001, 18'002}, draw);
   check_job(35, carrier::seeded, {3, 4}, draw);
