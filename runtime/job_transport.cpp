@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
+#include <mutex>
 
 namespace missive {
 namespace {
@@ -15,7 +17,13 @@ public:
   explicit job_directory(job& joined) noexcept : job_(joined) {}
 
   void publish(std::string_view card) override { job_.publish(card); }
-  std::string look_up(peer_id peer) override { return job_.address_of(static_cast<int>(peer)); }
+  std::string look_up(peer_id peer) override {
+    const std::scoped_lock lock(mutex_);
+    std::string& card = cards_[peer];
+    if (card.empty())
+      card = job_.address_of(static_cast<int>(peer));
+    return card;
+  }
   [[nodiscard]] unsigned host_of(peer_id peer) const noexcept override {
     return static_cast<unsigned>(job_.info().hosts.host_of(static_cast<int>(peer)));
   }
@@ -26,6 +34,9 @@ public:
 
 private:
   job& job_;
+  std::mutex mutex_;
+  /// Each shard connects by itself, but the launcher is asked only once.
+  std::map<peer_id, std::string> cards_;
 };
 
 } // namespace

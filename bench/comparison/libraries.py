@@ -72,14 +72,33 @@ def tuned(job: Job, common: str, bound: str, unbound: str, yielding: str = "") -
 HYDRA = "-launcher fork -hosts 127.0.0.1"
 
 
+LIBFABRIC_TCP = "-genv FI_PROVIDER tcp -genv FI_TCP_IFACE lo"
+UCX_TCP = "-genv UCX_TLS self,tcp -genv UCX_NET_DEVICES lo"
+
+
+def missive_settings(job: Job) -> Settings:
+    return {"": ["-x", "MISSIVE_TRANSPORTS=tcp"] if job.tcp else []}
+
+
 def hydra_settings(job: Job) -> Settings:
-    return tuned(job, f"{HYDRA} -genv UCX_TLS self,sm", "-bind-to core", "-bind-to none")
+    apart = f"-genv MPIR_CVAR_NOLOCAL 1 {UCX_TCP} {LIBFABRIC_TCP}"
+    way = apart if job.tcp else "-genv UCX_TLS self,sm"
+    return tuned(job, f"{HYDRA} {way}", "-bind-to core", "-bind-to none")
+
+
+def mpich_settings(job: Job) -> Settings:
+    settings = hydra_settings(job)
+    if not job.tcp:
+        return settings
+    choice = [*settings[""], "-genv", "MPIR_CVAR_CH4_NETMOD"]
+    return {name: [*choice, name] for name in ("ucx", "ofi")}
 
 
 def open_mpi_settings(job: Job) -> Settings:
+    way = "tcp --mca btl_tcp_if_include lo" if job.tcp else "sm"
     return tuned(
         job,
-        "--allow-run-as-root --mca pml ob1 --mca btl self,sm",
+        f"--allow-run-as-root --mca pml ob1 --mca btl self,{way}",
         bound="--bind-to core",
         unbound="--bind-to none",
         yielding="--oversubscribe --mca mpi_yield_when_idle 1",
@@ -87,9 +106,11 @@ def open_mpi_settings(job: Job) -> Settings:
 
 
 def intel_settings(job: Job) -> Settings:
+    root = shlex.quote(str(PEERS / "intel"))
+    way = f"ofi -genv FI_PROVIDER_PATH {root}/lib {LIBFABRIC_TCP}" if job.tcp else "shm"
     return tuned(
         job,
-        f"{HYDRA} -genv I_MPI_ROOT {shlex.quote(str(PEERS / 'intel'))} -genv I_MPI_FABRICS shm",
+        f"{HYDRA} -genv I_MPI_ROOT {root} -genv I_MPI_FABRICS {way}",
         bound="-genv I_MPI_PIN 1",
         unbound="-genv I_MPI_PIN 0",
         yielding="-genv I_MPI_THREAD_YIELD 2 -genv I_MPI_SPIN_COUNT 1",
@@ -109,9 +130,9 @@ def all_libraries(missive: Path) -> list[Library]:
 
     wrapper = str(missive / "bin/mpicxx")
     return [
-        Library("missive", missive, "Missive", lambda _: {"": []}, missive / "include", wrapper),
+        Library("missive", missive, "Missive", missive_settings, missive / "include", wrapper),
         peer("openmpi", "Open MPI", open_mpi_settings, "openmpi"),
-        peer("mpich", "MPICH Version", hydra_settings, "mpich"),
+        peer("mpich", "MPICH Version", mpich_settings, "mpich"),
         # Intel's run-time package has no headers, and keeps MPICH's ABI.
         peer("intel", "Intel(R) MPI", intel_settings, "mpich"),
         peer("mvapich", "MVAPICH", hydra_settings, "mvapich"),

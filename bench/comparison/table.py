@@ -16,6 +16,7 @@ class Job:
     osu: bool = False  # the row's name is a prebuilt OSU program, with its arguments
     actors: bool = False  # Missive runs the program that has actors
     against_caf: bool = False  # the peer is stock CAF, in that program too
+    tcp: bool = False  # TCP over loopback takes the place of shared memory
     probed: bool = True  # not if a sample is too long for the hop to stay the same
     rounds: int = 8
     samples: int = 5  # a row and launch
@@ -58,6 +59,7 @@ START_32 = Job(ranks=32, crowded=True, whole=True, rounds=3)
 REMOTE_ACTORS = Job(actors=True, against_caf=True, rounds=4, milliseconds=10)
 LOCAL_ACTORS = Job(ranks=1, actors=True, against_caf=True, rounds=4, milliseconds=10)
 MAILBOX = Job(actors=True, rounds=4, milliseconds=10)
+TCP = Job(tcp=True, rounds=4, milliseconds=10)
 SIZES = Job(rounds=4, samples=3, milliseconds=3)
 
 LARGE = ("bare_ring:1500000", "bare_kernel:1500000")
@@ -102,6 +104,12 @@ ROWS = (
     actor("local actors, request", "local_request:8", LOCAL_ACTORS),
     actor("local actors, stream", "local_stream:8", LOCAL_ACTORS),
     actor("typed mailbox against Isend, 8 B", "stream:8", MAILBOX),
+    Row("tcp", "TCP ping-pong, 8 B", "pingpong:8", job=TCP),
+    Row("tcp", "TCP ping-pong, 48 KB", "pingpong:48000", job=TCP),
+    Row("tcp", "TCP ping-pong, 1.5 MB", "pingpong:1500000", job=TCP),
+    Row("tcp", "TCP stream, 8 B", "stream:8", job=TCP),
+    Row("tcp", "TCP stream, 24 MB", "stream:24000000", job=TCP),
+    Row("tcp", "TCP allreduce, 8 B", "allreduce:8", job=TCP),
     Row("crowded", "8 ranks on 2 cores: allreduce", "allreduce", ("bare_barrier",), CROWDED),
     Row("startup", "start and end 2 ranks", "start:2", job=START_2),
     Row("startup", "start and end 32 ranks", "start:32", job=START_32),

@@ -20,6 +20,7 @@ MISSIVE = BUILD / "bin/missive"
 MPICC = BUILD / "bin/mpicc"
 JOB_PROBE = BUILD / "tests/launcher/job_probe"
 MPI_PROBE = BUILD / "tests/launcher/mpi_probe"
+NETWORK_PROBE = BUILD / "tests/tcp/network_probe"
 MPI_PROBE_SOURCE = SOURCE / "tests/launcher/mpi_probe.c"
 
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
