@@ -40,6 +40,8 @@ constexpr std::array list_table{
                  "Which of shm, tcp and verbs may carry messages; by default, all that work."},
     list_setting{"MISSIVE_INTERFACES", &settings::interfaces,
                  "The interfaces or addresses on which a job of several hosts listens."},
+    list_setting{"MISSIVE_VERBS_DEVICES", &settings::verbs_devices,
+                 "The RDMA devices that a rank may choose from; by default, all."},
 };
 
 std::int64_t parse(const setting& entry, std::string_view text) {

@@ -22,6 +22,7 @@ struct settings {
   std::int64_t network_timeout = 20;
   std::string transports{};
   std::string interfaces{};
+  std::string verbs_devices{};
 
   [[nodiscard]] bool allows_transport(std::string_view name) const;
 };

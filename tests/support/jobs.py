@@ -26,7 +26,7 @@ MPI_PROBE_SOURCE = SOURCE / "tests/launcher/mpi_probe.c"
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 AS_ORDINARY_USER = NOBODY if os.geteuid() == 0 else []
 
-TIME_LIMIT = 60
+TIME_LIMIT = int(os.environ.get("TEST_TIME_LIMIT", "60"))
 Word = str | int | Path
 Result = subprocess.CompletedProcess[str]
 
@@ -131,7 +131,7 @@ class JobTest(unittest.TestCase):
         self.assertEqual(result.returncode, status, result.stderr)
 
     def await_that(self, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + 10
+        deadline = time.monotonic() + TIME_LIMIT / 6
         while not condition():
             self.assertLess(time.monotonic(), deadline, "waited in vain")
             time.sleep(0.01)

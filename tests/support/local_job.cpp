@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 
 #include <chrono>
+#include <cstdlib>
 #include <future>
 #include <map>
 
@@ -45,18 +46,42 @@ transports route(const std::vector<unsigned>& hosts, const settings& tuning) {
   return made;
 }
 
+bool is_over_verbs() {
+  return std::getenv("TEST_OVER_VERBS") != nullptr;
+}
+
+carrier carrier_for(carrier wanted) {
+  if (is_over_verbs() && wanted <= carrier::tiny_shared_memory)
+    return wanted == carrier::shared_memory ? carrier::verbs : carrier::tiny_verbs;
+  return wanted;
+}
+
 } // namespace
+
+std::vector<carrier> every_carrier() {
+  if (is_over_verbs())
+    return {carrier::verbs, carrier::tiny_verbs};
+  return {carrier::shared_memory, carrier::tiny_shared_memory, carrier::seeded, carrier::tcp,
+          carrier::several_hosts};
+}
 
 transports make_transports(const job_options& options) {
   const auto ranks = static_cast<unsigned>(options.ranks);
   settings tuning = options.tuning;
   tuning.interfaces = "127.0.0.1";
   std::vector<unsigned> hosts = options.hosts;
-  switch (options.transport) {
+  switch (carrier_for(options.transport)) {
   case carrier::seeded:
     return seeded_transports(ranks, options.seed);
   case carrier::tcp:
     tuning.transports = "tcp";
+    return route(std::vector<unsigned>(ranks), tuning);
+  case carrier::tiny_verbs:
+    tuning.pinned_limit = options.seed % 2 == 0 ? 64 << 10 : 400 << 10;
+    [[fallthrough]];
+  case carrier::verbs:
+    tuning.transports = "verbs";
+    tuning.rdma_threshold = 0;
     return route(std::vector<unsigned>(ranks), tuning);
   case carrier::several_hosts:
     tuning.transports = "shm,tcp";

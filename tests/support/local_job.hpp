@@ -21,7 +21,15 @@ enum class carrier {
   tcp,
   /// Shared memory among the ranks that `job_options::hosts` puts together, and TCP otherwise.
   several_hosts,
+  /// libibverbs between all ranks, with RDMA for every message that allows it.
+  verbs,
+  /// The same with next to no pinned memory, so that packets are few and small.
+  tiny_verbs,
 };
+
+/// Those that work anywhere. With `TEST_OVER_VERBS` set they are the two that need an RDMA device,
+/// and `make_transports` puts these in the place of shared memory.
+[[nodiscard]] std::vector<carrier> every_carrier();
 
 struct job_options {
   int ranks = 2;

@@ -5,6 +5,12 @@
 #include <cstring>
 
 namespace missive::net {
+namespace {
+
+/// In place of a network's number.
+constexpr char notice_mark = 127;
+
+} // namespace
 
 std::string card::encode() const {
   std::string bytes(1, static_cast<char>(sites.size()));
@@ -14,6 +20,8 @@ std::string card::encode() const {
     if (const auto& address = networks[number])
       bytes +=
           std::string{static_cast<char>(number), static_cast<char>(address->size())} + *address;
+  if (has_notice)
+    bytes += {notice_mark, 0};
   return bytes;
 }
 
@@ -36,6 +44,7 @@ card card::decode(std::string_view bytes) {
     const std::string_view address = take(take_number());
     if (number < most_networks)
       result.networks[number] = address;
+    result.has_notice |= number == notice_mark;
   }
   return result;
 }

@@ -38,6 +38,8 @@ struct card {
   std::vector<site> sites;
   /// The `address` of each network that the rank has.
   std::array<std::optional<std::string>, most_networks> networks{};
+  /// Whether a network of the rank has something to tell the user.
+  bool has_notice = false;
 
   friend bool operator==(const card&, const card&) = default;
 };

@@ -28,6 +28,11 @@ public:
   /// Ends the job with "rank 0 on a lost rank 1 on b: <reason>". Returns if this rank has
   /// finalized, or if the peer may have: the caller then discards what it has for that peer.
   virtual void report_loss(peer_id peer, std::string_view reason) noexcept = 0;
+  /// The same for a peer whose process is known to live, so that finalizing explains nothing.
+  virtual void report_failure(peer_id peer, std::string_view reason) noexcept = 0;
+
+  /// Tells the user of lost speed, in one line for all ranks. Only while the network is made.
+  virtual void say_once(std::string notice) = 0;
 
 protected:
   ~network_home() = default;

@@ -29,6 +29,9 @@ public:
   void set_stage(job_stage stage) noexcept { stage_.store(stage); }
   /// See `network_home::report_loss`.
   void report_loss(peer_id peer, std::string_view reason) noexcept;
+  void report_failure(peer_id peer, std::string_view reason) noexcept {
+    on_failure(describe_loss(peer, reason));
+  }
 
 private:
   class desk final : public extension {

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "transports/tcp/tcp_network.hpp"
+#include "transports/verbs/verbs_network.hpp"
 
 #include <algorithm>
 
@@ -13,13 +14,9 @@ struct network_kind {
   net::network_maker make;
 };
 
-std::unique_ptr<net::network> open_no_verbs(net::network_home& /*home*/) {
-  fail(errc::system, "this version has no verbs transport");
-}
-
 /// The best first. The last reaches every peer.
 constexpr std::array<network_kind, net::most_networks> kinds{{
-    {"verbs", open_no_verbs},
+    {"verbs", verbs::open_network},
     {"tcp", tcp::open_network},
 }};
 
@@ -49,7 +46,11 @@ networks::networks(const net::credentials& own, net::directory& job, doorbell& b
     fail(errc::invalid_argument,
          "MISSIVE_TRANSPORTS is \"{}\", but this job has several hosts: add tcp or verbs",
          tuning.transports);
+  card.has_notice = !notice_.empty();
   job.publish(card.encode());
+  // Ranks in the same plight are usually in a row, and the first speaks for them.
+  if (card.has_notice && (self_ == 0 || !net::card::decode(job.look_up(self_ - 1)).has_notice))
+    log_line(format("{}: {}", job.describe(self_), notice_));
 }
 
 void networks::make(unsigned number) {

@@ -41,6 +41,10 @@ private:
     void report_loss(peer_id peer, std::string_view reason) noexcept override {
       all_.board_.report_loss(peer, reason);
     }
+    void report_failure(peer_id peer, std::string_view reason) noexcept override {
+      all_.board_.report_failure(peer, reason);
+    }
+    void say_once(std::string notice) override { all_.notice_ = std::move(notice); }
 
   private:
     networks& all_;
@@ -56,6 +60,7 @@ private:
   net::directory& job_;
   doorbell& bell_;
   net::switchboard board_;
+  std::string notice_;
   std::array<std::optional<home>, net::most_networks> homes_;
   std::array<std::unique_ptr<net::network>, net::most_networks> made_;
 };

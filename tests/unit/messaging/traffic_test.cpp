@@ -49,7 +49,10 @@ public:
     spread_->commit();
     // Otherwise most steps would be over before a network had connected.
     if (options.transport >= carrier::tcp)
-      job_.run([](communicator& world) { barrier(world); });
+      job_.run([](communicator& world) {
+        barrier(world);
+        world.actor().flush();
+      });
   }
 
   void step() {
@@ -163,8 +166,7 @@ private:
 
 TEST_CASE("random traffic keeps MPI's order") {
   job_options options;
-  options.transport = GENERATE(carrier::shared_memory, carrier::tiny_shared_memory, carrier::seeded,
-                               carrier::tcp, carrier::several_hosts);
+  options.transport = GENERATE(from_range(every_carrier()));
   options.seed = GENERATE(range(1, 25));
   options.ranks = 1 + static_cast<int>(options.seed % 4);
   options.crowded = options.seed % 5 < 2;

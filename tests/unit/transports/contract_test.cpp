@@ -61,8 +61,11 @@ public:
     REQUIRE(eventually([&] { return try_send(peer, outgoing) || (poll(), false); }));
   }
 
-  void await_frames(peer_id peer, std::size_t count) {
+  /// Opening a channel may take both ends.
+  void await_frames(std::deque<station>& all, peer_id peer, std::size_t count) {
     REQUIRE(eventually([&] {
+      if (count == 1)
+        all[peer].poll();
       poll();
       return lines_.contains(peer) && with(peer).received.size() >= count;
     }));
@@ -96,8 +99,7 @@ private:
 };
 
 std::deque<station> stations_on_each_transport(int ranks, std::uint64_t seed = 1) {
-  const auto kind = GENERATE(carrier::shared_memory, carrier::tiny_shared_memory, carrier::seeded,
-                             carrier::tcp, carrier::several_hosts);
+  const auto kind = GENERATE(from_range(every_carrier()));
   std::deque<station> stations;
   for (auto& carrier : make_transports({.ranks = ranks, .transport = kind, .seed = seed}))
     stations.emplace_back(std::move(carrier));
@@ -120,7 +122,7 @@ TEST_CASE("frames arrive whole and in order") {
   for (peer_id from = 0; from < ranks; ++from) {
     const peer_id to = (from + 1) % ranks;
     stations[from].send(to, sent[{from, to}].emplace_back());
-    stations[to].await_frames(from, 1);
+    stations[to].await_frames(stations, from, 1);
   }
   for (int step = 0; step < 20'000; ++step) {
     const peer_id from = random() % ranks;
@@ -163,7 +165,7 @@ TEST_CASE("an armed endpoint is rung by a frame, however busy its channel was") 
   auto stations = stations_on_each_transport(2);
   for (int round = 0; round < 50; ++round) {
     stations[0].send(1, {});
-    stations[1].await_frames(0, round + 1);
+    stations[1].await_frames(stations, 0, round + 1);
   }
   stations[1].arm();
   REQUIRE(stations[0].try_send(1, {}));
@@ -174,6 +176,7 @@ TEST_CASE("an armed endpoint is rung when a full channel has room again") {
   auto stations = stations_on_each_transport(2);
   const recorded_frame outgoing{0, {}, std::vector<std::byte>(GENERATE(0, 64))};
   stations[0].send(1, outgoing);
+  stations[1].await_frames(stations, 0, 1);
   do {
     while (stations[0].try_send(1, outgoing)) {
     }
@@ -195,7 +198,7 @@ TEST_CASE("more busy peers than an endpoint polls are all heard") {
     // Long enough, in one round, for the endpoint to find them idle and stop polling them.
     stations[0].poll(round == 6 ? 140'000 : 300);
     for (peer_id peer = 1; peer < ranks; ++peer) {
-      stations[0].await_frames(peer, round);
+      stations[0].await_frames(stations, peer, round);
       REQUIRE(stations[0].with(peer).received.size() == round);
     }
   }
