@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# What ssh-hosts and slurm-local share. They set `services` to the Debian packages that would start
-# a service if they were installed, and `libraries` to what those need, and then call `enter_bed`.
+# What the test beds share. ssh-hosts and slurm-local set `services` to the Debian packages that
+# would start a service if they were installed, and `libraries` to what those need, and then call
+# `enter_bed`.
 
 start=$PWD
 script=$(readlink -f "$0")
