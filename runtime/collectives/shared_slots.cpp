@@ -65,7 +65,7 @@ std::size_t shared_slots::capacity_for(int size) noexcept {
 shared_slots* shared_slots::for_call(communicator& team, std::uint64_t turns) {
   team_state& state = team.collective_state();
   if (state.forgone_turns < turns_before_setup) {
-    state.forgone_turns += turns;
+    state.forgone_turns += team.actor().options().crowded ? crowded_weight * turns : turns;
     if (state.forgone_turns >= turns_before_setup && suits_slots(team))
       state.slots = std::make_unique<shared_slots>(team);
   }

@@ -23,8 +23,10 @@ namespace missive::collectives {
 /// that it has just read, and so already has in its cache.
 class shared_slots {
 public:
-  /// Setting up takes tens of microseconds, which a short-lived communicator shouldn't pay.
-  static constexpr std::uint64_t turns_before_setup = 32;
+  /// Setting up takes about 40 microseconds: what this many turns would have saved.
+  static constexpr std::uint64_t turns_before_setup = 512;
+  /// On a crowded host a turn saves context switches, and counts this many times.
+  static constexpr std::uint64_t crowded_weight = 16;
   /// Each takes one of the mappings that the kernel allows a process.
   static constexpr int most_in_a_process = 1024;
 

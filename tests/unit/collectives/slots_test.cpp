@@ -17,7 +17,7 @@ namespace {
 using namespace collectives;
 using namespace std::chrono_literals;
 
-constexpr int enough_calls = 3 * shared_slots::turns_before_setup;
+constexpr int enough_calls = shared_slots::turns_before_setup + 64;
 
 bool uses_slots(communicator& team) {
   const auto& slots = team.collective_state().slots;
@@ -129,6 +129,7 @@ TEST_CASE("calls of changing sizes and forms take turns, also when ranks sleep")
   const local_job job(options);
   std::atomic<int> wrong = 0;
   job.run([&](communicator& team) {
+    team.collective_state().forgone_turns = shared_slots::turns_before_setup - 32;
     random_bits shared_choices(Catch::rngSeed());
     std::vector<std::vector<double>> results(400);
     std::vector<operation_ptr> pending;
