@@ -81,17 +81,19 @@ def missive_settings(job: Job) -> Settings:
 
 
 def hydra_settings(job: Job) -> Settings:
-    apart = f"-genv MPIR_CVAR_NOLOCAL 1 {UCX_TCP} {LIBFABRIC_TCP}"
-    way = apart if job.tcp else "-genv UCX_TLS self,sm"
-    return tuned(job, f"{HYDRA} {way}", "-bind-to core", "-bind-to none")
-
-
-def mpich_settings(job: Job) -> Settings:
-    settings = hydra_settings(job)
+    way = "-genv MPIR_CVAR_NOLOCAL 1" if job.tcp else "-genv UCX_TLS self,sm"
+    settings = tuned(job, f"{HYDRA} {way}", "-bind-to core", "-bind-to none")
     if not job.tcp:
         return settings
-    choice = [*settings[""], "-genv", "MPIR_CVAR_CH4_NETMOD"]
-    return {name: [*choice, name] for name in ("ucx", "ofi")}
+    return {
+        name: [*settings[""], *f"-genv MPIR_CVAR_CH4_NETMOD {name} {options}".split()]
+        for name, options in (("ucx", UCX_TCP), ("ofi", LIBFABRIC_TCP))
+    }
+
+
+def mvapich_settings(job: Job) -> Settings:
+    """Its build of UCX connects no ranks over loopback."""
+    return {label: words for label, words in hydra_settings(job).items() if label != "ucx"}
 
 
 def open_mpi_settings(job: Job) -> Settings:
@@ -107,7 +109,9 @@ def open_mpi_settings(job: Job) -> Settings:
 
 def intel_settings(job: Job) -> Settings:
     root = shlex.quote(str(PEERS / "intel"))
-    way = f"ofi -genv FI_PROVIDER_PATH {root}/lib {LIBFABRIC_TCP}" if job.tcp else "shm"
+    # Its collectives would otherwise still go through shared memory.
+    apart = f"ofi -genv I_MPI_COLL_INTRANODE pt2pt -genv FI_PROVIDER_PATH {root}/lib"
+    way = f"{apart} {LIBFABRIC_TCP}" if job.tcp else "shm"
     return tuned(
         job,
         f"{HYDRA} -genv I_MPI_ROOT {root} -genv I_MPI_FABRICS {way}",
@@ -132,10 +136,10 @@ def all_libraries(missive: Path) -> list[Library]:
     return [
         Library("missive", missive, "Missive", missive_settings, missive / "include", wrapper),
         peer("openmpi", "Open MPI", open_mpi_settings, "openmpi"),
-        peer("mpich", "MPICH Version", mpich_settings, "mpich"),
+        peer("mpich", "MPICH Version", hydra_settings, "mpich"),
         # Intel's run-time package has no headers, and keeps MPICH's ABI.
         peer("intel", "Intel(R) MPI", intel_settings, "mpich"),
-        peer("mvapich", "MVAPICH", hydra_settings, "mvapich"),
+        peer("mvapich", "MVAPICH", mvapich_settings, "mvapich"),
         # Missive's launcher starts it, and Missive's MPI keeps its ranks in step between samples.
         Library("caf", missive, "Missive", stock_caf_settings, missive / "include"),
     ]

@@ -210,7 +210,7 @@ void connector::establish(attempt& winner) {
     }
   }
   ::epoll_ctl(epoll_, EPOLL_CTL_DEL, socket.get(), nullptr);
-  wait_for_ever(socket.get());
+  put_in_service(socket.get());
   established_.insert(line);
   owner_.on_connection(line, std::move(socket));
 }

@@ -118,6 +118,13 @@ void configure(int socket, std::chrono::seconds patience) noexcept {
   set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, seconds * 1000);
 }
 
+ip_address address_of(int socket, decltype(::getsockname)& ask) noexcept {
+  kernel_address address(site{});
+  socklen_t length = sizeof address;
+  ask(socket, &address.any, &length);
+  return to_site(&address.any).value_or(site{}).address;
+}
+
 int queued_bytes(int socket, unsigned long which) noexcept {
   int bytes = 0;
   ::ioctl(socket, which, &bytes);
@@ -164,8 +171,12 @@ unique_fd accept_from(const listener& door, std::chrono::seconds patience) {
   return socket;
 }
 
-void wait_for_ever(int socket) noexcept {
+void put_in_service(int socket) noexcept {
   set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, 0);
+  // Nothing can congest within a host, and BBR's pacing would cost a third of the bandwidth.
+  constexpr std::string_view plainest = "reno";
+  if (address_of(socket, ::getsockname) == address_of(socket, ::getpeername))
+    ::setsockopt(socket, IPPROTO_TCP, TCP_CONGESTION, plainest.data(), plainest.size());
 }
 
 pulse take_pulse(int socket) noexcept {

@@ -26,8 +26,9 @@ struct listener {
 [[nodiscard]] unique_fd start_connecting(const site& place, std::chrono::seconds patience);
 [[nodiscard]] unique_fd accept_from(const listener& door, std::chrono::seconds patience);
 
-/// Undoes that, since the kernel would also break a connection whose peer merely doesn't read.
-void wait_for_ever(int socket) noexcept;
+/// Readies a connection for data. That ends the kernel's deadline, which would also break a
+/// connection whose peer merely doesn't read.
+void put_in_service(int socket) noexcept;
 
 struct pulse {
   bool is_open;

@@ -29,7 +29,8 @@ void tcp_endpoint::connect(peer_id peer) {
 void tcp_endpoint::take_connections() {
   for (const net::connection& made : switchboard_.take_connections()) {
     tcp_channel& opened = channel_to(made.peer);
-    only_ = epoll_ ? nullptr : &opened;
+    if (tcp_channel* const former = std::exchange(only_, epoll_ ? nullptr : &opened))
+      update_interest(*former);
     if (!epoll_)
       epoll_ = net::new_epoll();
     opened.attach(made.socket);
@@ -38,7 +39,8 @@ void tcp_endpoint::take_connections() {
 }
 
 void tcp_endpoint::update_interest(tcp_channel& changed) noexcept try {
-  if (changed.is_closed())
+  // Being in the set adds a twelfth to the time of a small message.
+  if (changed.is_closed() || (&changed == only_ && !changed.is_blocked() && !is_watched_))
     ::epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, changed.socket(), nullptr);
   else
     net::set_interest(epoll_.get(), changed.socket(),
@@ -48,10 +50,16 @@ void tcp_endpoint::update_interest(tcp_channel& changed) noexcept try {
   die(failure.what());
 }
 
+void tcp_endpoint::set_watched(bool watched) noexcept {
+  is_watched_ = watched;
+  if (only_ != nullptr)
+    update_interest(*only_);
+}
+
 bool tcp_endpoint::poll() {
   bool happened = switchboard_.take_news();
   if (happened) [[unlikely]] {
-    is_watched_ = false;
+    set_watched(false);
     armed_.store(false, std::memory_order_relaxed);
     take_connections();
   }
@@ -116,8 +124,10 @@ bool tcp_endpoint::ask_kernel() {
 
 void tcp_endpoint::arm() {
   end_bursts();
-  if (epoll_ && !std::exchange(is_watched_, true))
+  if (epoll_ && !is_watched_) {
+    set_watched(true);
     switchboard_.watch(epoll_.get());
+  }
   eager_polls_ = 0;
   armed_.store(unread_.empty(), std::memory_order_relaxed);
 }

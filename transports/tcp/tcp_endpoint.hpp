@@ -45,6 +45,7 @@ private:
 
   [[nodiscard]] tcp_channel& channel_to(peer_id peer);
   void take_connections();
+  void set_watched(bool watched) noexcept;
   void end_bursts() noexcept;
   bool read(tcp_channel& source);
   bool read_leftovers();
