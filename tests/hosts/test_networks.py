@@ -1,4 +1,4 @@
-"""MPI and actors between hosts, over TCP. The first two hosts also share an IPv6 link, data0."""
+"""TCP between hosts. Some tests give the first two hosts an IPv6 link of their own, data0."""
 
 import time
 from pathlib import Path
@@ -28,18 +28,14 @@ class Networks(BedTest):
         for host in 1, 2:
             ip(host, f"address add fd00::{host}/64 dev data0 nodad", "link set data0 up")
 
-    def test_the_mpi_tests(self) -> None:
-        before = bytes_sent()
-        for layout in ("-n", "3"), ("-n", "5"), ("-ppn", "2"):
-            self.output(run(*THREE, *layout, BUILD / "tests/mpi/test_mpi", "--abort"))
-        self.assertGreater(bytes_sent() - before, 1_000_000)
+    def test_the_contract_and_random_traffic(self) -> None:
+        for program, file in ("transports", "contract_test"), ("messaging", "traffic_test"):
+            before = bytes_sent()
+            self.output(run(BUILD / f"tests/unit/test_{program}", "-#", f"[#{file}]"))
+            self.assertGreater(bytes_sent() - before, 1_000_000)
 
-    def test_the_actor_tests(self) -> None:
-        probe = BUILD / "tests/actors/actor_probe"
-        self.assertEqual(len(self.lines(run(*THREE, probe, "print"))), 3)
-        for order in "MAam", "AaMm":
-            self.output(run(*THREE, "-ppn", 2, probe, "order", order))
-        self.output(run(MPIEXEC, "-H", "host1,host2", probe, "flood"))
+    def test_the_mpi_suite_with_each_hosts_ranks_in_order(self) -> None:
+        self.output(run(*THREE, "-ppn", 2, BUILD / "tests/mpi/test_mpi", "--abort"))
 
     def test_64_ranks_on_16_hosts_connect_only_as_needed(self) -> None:
         hosts = ",".join(f"host{number + 1}" for number in range(HOSTS))

@@ -7,6 +7,7 @@
 #include "transports/shm/shm_transport.hpp"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 #include <chrono>
@@ -30,18 +31,43 @@ transports share_memory(unsigned ranks, const settings& tuning) {
   return made;
 }
 
+/// Between ssh-hosts' hosts, a job in one process uses their real interfaces.
+bool is_in_test_bed() {
+  return std::getenv("TESTBED_HOSTFILE") != nullptr;
+}
+
+/// Calls `open` in the network of one of the test bed's first three hosts.
+std::unique_ptr<transport> open_on(unsigned host, function_ref<std::unique_ptr<transport>()> open) {
+  struct nobody final : channel_listener {
+    void on_channel(peer_id, channel&) override {}
+  };
+  const auto enter_and_open = [&] {
+    const std::string path = format("/run/netns/host{}", (host % 3) + 1);
+    if (::setns(unique_fd(::open(path.c_str(), O_RDONLY)).get(), CLONE_NEWNET) != 0)
+      fail_with_errno("enter " + path);
+    std::unique_ptr<transport> opened = open();
+    // This starts the switchboard's thread, which stays in that network.
+    nobody listener;
+    (void)opened->open(0, listener);
+    return opened;
+  };
+  return is_in_test_bed() ? std::async(std::launch::async, enter_and_open).get() : open();
+}
+
 transports route(const std::vector<unsigned>& hosts, const settings& tuning) {
   const auto book = std::make_shared<address_book>(hosts);
   std::map<unsigned, std::vector<peer_id>> ranks_by_host;
   for (peer_id rank = 0; rank < hosts.size(); ++rank)
     ranks_by_host[hosts[rank]].push_back(rank);
   transports made(hosts.size());
-  for (const auto& [host, ranks] : ranks_by_host) {
+  for (const auto& entry : ranks_by_host) {
+    const std::vector<peer_id>& ranks = entry.second;
     transports memory = share_memory(ranks.size(), tuning);
     for (std::size_t index = 0; index < ranks.size(); ++index)
-      made[ranks[index]] =
-          open_router(std::move(memory[index]), ranks, book->credentials_of(ranks[index]),
-                      std::make_unique<test_directory>(book, ranks[index]), tuning);
+      made[ranks[index]] = open_on(entry.first, [&] {
+        return open_router(std::move(memory[index]), ranks, book->credentials_of(ranks[index]),
+                           std::make_unique<test_directory>(book, ranks[index]), tuning);
+      });
   }
   return made;
 }
@@ -68,7 +94,7 @@ std::vector<carrier> every_carrier() {
 transports make_transports(const job_options& options) {
   const auto ranks = static_cast<unsigned>(options.ranks);
   settings tuning = options.tuning;
-  tuning.interfaces = "127.0.0.1";
+  tuning.interfaces = is_in_test_bed() ? "eth0" : "127.0.0.1";
   std::vector<unsigned> hosts = options.hosts;
   switch (carrier_for(options.transport)) {
   case carrier::seeded:
@@ -86,7 +112,7 @@ transports make_transports(const job_options& options) {
   case carrier::several_hosts:
     tuning.transports = "shm,tcp";
     while (hosts.size() < ranks)
-      hosts.push_back(hosts.size() % 2);
+      hosts.push_back(hosts.size() % (is_in_test_bed() ? 3 : 2));
     return route(hosts, tuning);
   case carrier::tiny_shared_memory:
     tuning.channel_bytes = 1;

@@ -79,7 +79,11 @@ void connector::on_time() {
 }
 
 bool connector::is_overdue(line_name line, call& wish) {
-  if (clock::now() < wish.deadline)
+  // Time in which this rank was stopped, or waited for its launcher, isn't the peer's fault.
+  const auto now = clock::now();
+  if (const auto gap = now - std::exchange(wish.last_checked, now); gap > 1s)
+    wish.deadline += gap;
+  if (now < wish.deadline)
     return false;
   std::string outcomes;
   for (const route& way : wish.routes) {

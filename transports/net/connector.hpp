@@ -54,6 +54,7 @@ private:
   struct call {
     std::vector<route> routes;
     clock::time_point deadline;
+    clock::time_point last_checked = clock::now();
     bool has_warned = false;
   };
 

@@ -1,5 +1,5 @@
 // Seeded garbage for the parser of TCP's stream and for the protocols above it. Buffers have guard
-// bytes, and exact sizes for the sanitizers. `--rng-seed` draws other cases.
+// bytes, and exact sizes for valgrind. `--rng-seed` draws other cases.
 
 #include "runtime/datatypes/constructors.hpp"
 #include "runtime/messaging.hpp"
