@@ -1,6 +1,7 @@
 """What the tests that start whole jobs share."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -138,7 +139,8 @@ class JobTest(unittest.TestCase):
 
     def assert_ran_on_missive(self, result: Result, ranks: int, prefix: Path = BUILD) -> None:
         """Checks the report of `mpi_probe hello`."""
-        reports = [line for line in self.lines(result) if line.startswith("rank ")]
+        # Not by whole lines: gdb writes its own in pieces, to the same pipe as its program.
+        reports = sorted(re.findall(r"rank \d+ of \d+ on .*", self.output(result)))
         library = (prefix / "lib/libmpi.so.12").resolve()
         self.assertEqual(reports, [f"rank {rank} of {ranks} on {library}" for rank in range(ranks)])
 
