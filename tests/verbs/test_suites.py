@@ -18,7 +18,7 @@ class Suites(GuestTest):
         self.check(10_000, TESTS / "unit/test_transports", "-#", cases)
 
     def test_the_traffic_model(self) -> None:
-        self.check(10_000, TESTS / "unit/test_messaging", "-#", "[#traffic_test]")
+        self.check(5000, TESTS / "unit/test_messaging", "-#", "[#traffic_test]")
 
     def test_mpi(self) -> None:
         self.check(1000, *over_verbs(3), TESTS / "mpi/test_mpi", "--abort")

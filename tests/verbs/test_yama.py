@@ -37,7 +37,8 @@ class Yama(GuestTest):
         wrapper = self.folder / "wrapper"
         wrapper.write_text('#!/bin/sh\n"$@"\nexit $?\n')
         wrapper.chmod(0o755)
-        for words in [], [wrapper]:
+        wrappers: list[list[Word]] = [[], [wrapper]]
+        for words in wrappers:
             with self.subTest(words):
                 copies = self.trade(*words)
                 self.assertGreater(min(copies), 0)

@@ -167,7 +167,8 @@ private:
 TEST_CASE("random traffic keeps MPI's order") {
   job_options options;
   options.transport = GENERATE(from_range(every_carrier()));
-  options.seed = GENERATE(range(1, 25));
+  // Verbs is tested under emulation, which is slow.
+  options.seed = GENERATE_COPY(range(1, options.transport >= carrier::verbs ? 8 : 25));
   options.ranks = 1 + static_cast<int>(options.seed % 4);
   options.crowded = options.seed % 5 < 2;
   options.tuning.eager_limit = std::array{0, 3000, 30'000}[options.seed % 3];
