@@ -77,6 +77,8 @@ void engine::require_rank(int wanted, const char* call) const {
 
 work_count engine::count_work() const {
   work_count total{collectives_asked.read(), collectives_answered.read()};
+  total.finished += gpu_work_answered.load();
+  total.created += gpu_work_asked.load();
   total.created += outgoing.records_sent();
   total.finished += incoming.records_handled();
   workers.add_work(total);

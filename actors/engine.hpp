@@ -77,6 +77,9 @@ public:
   /// The collectives that actors have asked for, and those that were answered.
   tally collectives_asked;
   tally collectives_answered;
+  /// The same for copies and watches of a GPU, which any thread may start.
+  std::atomic<std::uint64_t> gpu_work_asked{0};
+  std::atomic<std::uint64_t> gpu_work_answered{0};
   std::uint64_t mailboxes_made = 0;
 
   std::unique_ptr<caf::actor_system> system;

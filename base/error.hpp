@@ -24,6 +24,8 @@ enum class errc : std::uint8_t {
   peer_failed,
   /// The operating system or the launcher refused something.
   system,
+  /// The CUDA driver failed, in this rank or in the one that sent the message.
+  device,
 };
 
 /// What calls throw. A failure that shows later travels as an `errc` on its request.

@@ -31,6 +31,17 @@ constexpr std::array table{
             "Bytes that a rank may pin for an RDMA device, if less than `ulimit -l`; 0 for that."},
     setting{"MISSIVE_VERBS_GID_INDEX", &settings::verbs_gid_index, -1, 255,
             "The entry of an RDMA port's GID table to send from; -1 chooses the best."},
+    setting{"MISSIVE_CUDA", &settings::cuda, 0, 1,
+            "Whether buffers may be in GPU memory. 0 spares a CUDA program the look at each one."},
+    setting{
+        "MISSIVE_CUDA_DEFAULT_STREAM", &settings::cuda_default_stream, 0, 1,
+        "Whether a GPU buffer is left alone until the work on the default stream has finished."},
+    setting{"MISSIVE_CUDA_IPC", &settings::cuda_ipc, 0, 1,
+            "Whether ranks of one host may copy straight from each other's GPU memory."},
+    setting{"MISSIVE_CUDA_IPC_CACHE", &settings::cuda_ipc_cache, 0, 65536,
+            "How many GPU allocations of other ranks stay mapped for the next message."},
+    setting{"MISSIVE_CUDA_CACHE_BYTES", &settings::cuda_cache_bytes, 0, 65536 * mebibyte,
+            "Bytes of unused pinned memory, and again of GPU memory, that a context keeps."},
     setting{"MISSIVE_NETWORK_TIMEOUT", &settings::network_timeout, 3, 86'400,
             "Seconds for which another host may be unreachable before the job ends."},
 };

@@ -19,6 +19,11 @@ struct settings {
   std::int64_t rdma_threshold = 128 * 1024;
   std::int64_t pinned_limit = 0;
   std::int64_t verbs_gid_index = -1;
+  std::int64_t cuda = 1;
+  std::int64_t cuda_default_stream = 1;
+  std::int64_t cuda_ipc = 1;
+  std::int64_t cuda_ipc_cache = 64;
+  std::int64_t cuda_cache_bytes = 256 * 1024 * 1024;
   std::int64_t network_timeout = 20;
   std::string transports{};
   std::string interfaces{};

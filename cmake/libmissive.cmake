@@ -19,7 +19,9 @@ file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/transports/*.cpp ${PROJECT_SOURCE_DIR}/runtime/*.cpp)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/runtime/startup/pmi/pmix_client.cpp PROPERTIES
   COMPILE_OPTIONS "-isystem$<JOIN:${pmix_INCLUDE_DIRS},;-isystem>")
+list(FILTER runtime_sources EXCLUDE REGEX "/transports/cuda/(driver/|left_out)")
 add_library(missive SHARED ${runtime_sources})
+include(${CMAKE_CURRENT_LIST_DIR}/cuda.cmake)
 target_link_libraries(missive PUBLIC missive_base Threads::Threads)
 target_link_libraries(missive PRIVATE ${sodium_archive})
 target_link_options(missive PRIVATE

@@ -16,3 +16,4 @@ add_test(NAME programs.integrate COMMAND mpiexec -n 3 $<TARGET_FILE:integrate>)
 set_tests_properties(programs.integrate PROPERTIES LABELS programs TIMEOUT 60)
 
 add_subdirectory(actors)
+add_subdirectory(gpu)

@@ -1,5 +1,6 @@
 #include "runtime/messaging.hpp"
 
+#include "runtime/device/transfers.hpp"
 #include "runtime/progress/shard.hpp"
 #include "runtime/rank_actor.hpp"
 
@@ -16,6 +17,8 @@ void receive_held(request& promise, shard& home, arrival::owner message) {
 }
 
 [[gnu::noinline]] void match_or_post(request& promise, shard& home) {
+  if (device::holds(promise.data)) [[unlikely]]
+    return device::start_receive(promise, {&home, promise.label});
   home.owner().run([&] {
     mailbox& inbound = home.inbound();
     if (arrival* const found = inbound.find_arrival(promise.label))
@@ -35,12 +38,30 @@ std::optional<probed_message> look_for(const selector& from, probe_mode mode) {
                         mode == probe_mode::claim ? inbound.take(*found).release() : nullptr};
 }
 
+/// As the owner.
+void withdraw(request& promise, shard& home) {
+  if (promise.is_done() || promise.stage == phase::committed)
+    return;
+  if (promise.stage == phase::delegated) {
+    withdraw(*promise.next, home);
+    // What waits for that request is a continuation, which only a poll resumes.
+    home.ring();
+  } else if (promise.stage == phase::posted) {
+    home.inbound().withdraw(promise);
+    promise.bytes = 0;
+    promise.cancelled = true;
+    promise.finish();
+  } else {
+    promise.route->cancel(promise);
+  }
+}
+
 } // namespace
 
 bool detail::try_send_run(shard& home, peer_id peer, context_id context,
                           std::uint64_t source_and_tag, std::byte* data, std::size_t bytes) {
   const envelope label = envelope::from_words(context, source_and_tag);
-  if (const ownership::bias owned(home.owner()); owned) [[likely]]
+  if (const ownership::bias owned(home.owner()); owned && !cuda::may_be_loaded()) [[likely]]
     if (link* const route = home.find_link(peer)) [[likely]]
       return route->out().try_send(label, {data, bytes, nullptr});
   return try_send(home, peer, label, {data, bytes, nullptr});
@@ -48,6 +69,8 @@ bool detail::try_send_run(shard& home, peer_id peer, context_id context,
 
 [[gnu::noinline]] bool detail::try_send(shard& home, peer_id peer, envelope label,
                                         const buffer& data) {
+  if (device::holds(data))
+    return false;
   bool sent = false;
   home.owner().run([&] {
     sent = home.link_to(peer).out().try_send(label, data);
@@ -57,6 +80,8 @@ bool detail::try_send_run(shard& home, peer_id peer, context_id context,
 }
 
 void start_send(request& promise, const recipient& to, const buffer& data, send_mode mode) {
+  if (device::holds(data)) [[unlikely]]
+    return device::start_send(promise, to, data, mode);
   shard& home = *to.home;
   home.owner().run([&] {
     outbox& out = home.link_to(to.peer).out();
@@ -76,32 +101,27 @@ void detail::post_receive(request& promise, shard& home, context_id context,
                           std::uint64_t source_and_tag) {
   promise.begin(home.index(), phase::posted);
   promise.label = envelope::from_words(context, source_and_tag);
-  if (const ownership::bias owned(home.owner()); owned && !home.inbound().has_arrivals()) [[likely]]
+  if (const ownership::bias owned(home.owner());
+      owned && !home.inbound().has_arrivals() && !cuda::may_be_loaded()) [[likely]]
     return home.inbound().post(promise);
   match_or_post(promise, home);
 }
 
-void start_receive(request& promise, arrival& claimed, const buffer& data) {
+void start_receive(request& promise, arrival& claimed, const buffer& data,
+                   const combiner* combine) {
   shard& home = claimed.from->home_shard();
   promise.begin(home.index());
   promise.hold(data);
-  promise.combine = nullptr;
+  promise.combine = combine;
+  if (device::holds(data)) [[unlikely]]
+    return device::start_receive(promise, home, claimed);
   home.owner().run([&] { receive_held(promise, home, arrival::owner(&claimed)); });
 }
 
 void cancel(rank_actor& actor, request& promise) {
   shard& home = actor.shard_at(promise.shard);
   home.owner().run([&] {
-    if (promise.is_done() || promise.stage == phase::committed)
-      return;
-    if (promise.stage == phase::posted) {
-      home.inbound().withdraw(promise);
-      promise.bytes = 0;
-      promise.cancelled = true;
-      promise.finish();
-    } else {
-      promise.route->cancel(promise);
-    }
+    withdraw(promise, home);
     home.settle();
   });
 }

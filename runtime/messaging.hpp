@@ -6,7 +6,7 @@
 #include <optional>
 
 // The commands that a thread gives its rank. Any thread may call them. A request keeps the
-// datatype of its buffer alive. `rank_actor::wait` waits for one.
+// datatype of its buffer alive. `rank_actor::wait` waits for one. A buffer may be on a GPU.
 
 namespace missive {
 
@@ -78,6 +78,7 @@ struct probed_message {
 /// Waits for such a message.
 [[nodiscard]] probed_message probe(rank_actor& actor, const selector& from, probe_mode mode);
 
-void start_receive(request& promise, arrival& claimed, const buffer& data);
+void start_receive(request& promise, arrival& claimed, const buffer& data,
+                   const combiner* combine = nullptr);
 
 } // namespace missive

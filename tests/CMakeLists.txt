@@ -1,6 +1,6 @@
 add_subdirectory(support)
 add_subdirectory(unit)
-foreach(folder IN ITEMS mpi threads models launcher programs hosts slurm verbs actors tcp)
+foreach(folder IN ITEMS mpi threads models launcher programs hosts slurm verbs actors tcp cuda)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

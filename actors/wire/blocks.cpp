@@ -4,9 +4,10 @@
 
 #include "actors/support.hpp"
 #include "base/arithmetic.hpp"
+#include "runtime/device/lease.hpp"
 #include "runtime/instance.hpp"
 
-#include <missive/actors/buffer.hpp>
+#include <missive/actors/gpu.hpp>
 
 #include <bit>
 #include <mutex>
@@ -21,6 +22,8 @@ struct detail::block {
   std::byte* bytes = nullptr;
   /// Null if the bytes are from the heap.
   instance* source = nullptr;
+  /// Empty unless the bytes are on a GPU.
+  device::lease on_gpu;
 };
 
 namespace {
@@ -103,6 +106,21 @@ private:
   std::atomic<std::size_t> shared_blocks_{0};
 };
 
+constinit std::atomic<cuda::context*> landing_context{nullptr};
+
+cuda::context& current_context() {
+  const cuda::place current = cuda::locate_stream(nullptr);
+  if (current.failure != nullptr)
+    fail(errc::device, "this thread has no current CUDA context: {}", current.failure);
+  return *current.owner;
+}
+
+std::size_t checked_size(std::size_t count, std::size_t width) {
+  if (count > PTRDIFF_MAX / width)
+    fail(errc::too_large, "a buffer of {} elements of {} bytes is too large", count, width);
+  return count * width;
+}
+
 block* make_small_block(std::size_t bytes) {
   // Aligning by hand is several times as fast as asking the allocator to.
   std::size_t room = bytes + shared_bytes::alignment;
@@ -119,9 +137,7 @@ void take_blocks_from(instance& runtime) noexcept {
 }
 
 shared_bytes::shared_bytes(std::size_t count, std::size_t width) {
-  if (count > PTRDIFF_MAX / width)
-    fail(errc::too_large, "a buffer of {} elements of {} bytes is too large", count, width);
-  const std::size_t bytes = count * width;
+  const std::size_t bytes = checked_size(count, width);
   if (bytes == 0)
     return;
   block_ = bytes < smallest_pooled ? make_small_block(bytes) : block_pool::only().take(bytes);
@@ -130,6 +146,30 @@ shared_bytes::shared_bytes(std::size_t count, std::size_t width) {
 
 shared_bytes::shared_bytes(std::span<const std::byte> contents) : shared_bytes(contents.size()) {
   std::ranges::copy(contents, view_.begin());
+}
+
+void receive_on_current_gpu() {
+  landing_context = &current_context();
+}
+
+shared_bytes shared_bytes::on_gpu(std::size_t count, std::size_t width, bool is_landing) {
+  const std::size_t bytes = checked_size(count, width);
+  cuda::context* const owner = is_landing ? landing_context.load() : &current_context();
+  if (owner == nullptr)
+    fail(errc::device, "this rank has not called receive_on_current_gpu");
+  shared_bytes made;
+  if (bytes == 0)
+    return made;
+  auto fresh = std::make_unique<block>();
+  if (const cuda::fault failure = fresh->on_gpu.take(*owner, cuda::resource::device_memory, bytes))
+    fail(errc::device, "cannot allocate {} bytes on the GPU: {}", bytes, failure);
+  made.view_ = {fresh->on_gpu.memory(), bytes};
+  made.block_ = fresh.release();
+  return made;
+}
+
+bool shared_bytes::is_on_gpu() const noexcept {
+  return block_ != nullptr && block_->on_gpu;
 }
 
 shared_bytes::shared_bytes(const shared_bytes& other) noexcept
@@ -141,7 +181,9 @@ shared_bytes::shared_bytes(const shared_bytes& other) noexcept
 void shared_bytes::release() noexcept {
   if (block_->users.fetch_sub(1, std::memory_order_acq_rel) != 1)
     return;
-  if (block_->capacity == 0)
+  if (block_->on_gpu) [[unlikely]]
+    delete block_;
+  else if (block_->capacity == 0)
     ::operator delete(block_);
   else
     block_pool::only().give_back(block_);

@@ -30,6 +30,10 @@ caf::error truncated(std::size_t wanted, std::size_t left) {
                  wanted);
 }
 
+caf::error unreachable_gpu() {
+  return failure(sec::unexpected_message, "a device_buffer travels only in a message to an actor");
+}
+
 } // namespace
 
 caf::error nesting::enter_message() {
@@ -72,7 +76,9 @@ caf::error writer::apply_raw(std::size_t size, void* data) {
 
 caf::error writer::write_buffer(const shared_bytes& data) {
   std::size_t size = data.view().size();
-  if (attachments_ == nullptr || size < smallest_attachment)
+  if (attachments_ == nullptr && data.is_on_gpu())
+    return note(unreachable_gpu());
+  if (attachments_ == nullptr || (size < smallest_attachment && !data.is_on_gpu()))
     return caf::error::eval([&] { return begin_sequence(size); },
                             [&] { return apply_raw(size, data.view().data()); });
   attachments_->push_back(data);
@@ -135,13 +141,15 @@ caf::error reader::read_buffer(shared_bytes& data) {
 caf::error shared_bytes::save(caf::serializer& sink) const {
   if (typeid(sink) == typeid(writer))
     return static_cast<writer&>(sink).write_buffer(*this);
+  if (is_on_gpu())
+    return unreachable_gpu();
   std::size_t size = view_.size();
   return caf::error::eval([&] { return sink.begin_sequence(size); },
                           [&] { return sink.apply_raw(size, view_.data()); },
                           [&] { return sink.end_sequence(); });
 }
 
-caf::error shared_bytes::load(caf::deserializer& source, std::size_t width) {
+caf::error shared_bytes::load(caf::deserializer& source, std::size_t width, bool wants_gpu) {
   std::size_t size = 0;
   const auto fill = [&] {
     return source.apply_raw(size, (*this = shared_bytes(size)).view_.data());
@@ -150,6 +158,8 @@ caf::error shared_bytes::load(caf::deserializer& source, std::size_t width) {
                            ? static_cast<reader&>(source).read_buffer(*this)
                            : caf::error::eval([&] { return source.begin_sequence(size); }, fill,
                                               [&] { return source.end_sequence(); });
+  if (!problem && !view_.empty() && is_on_gpu() != wants_gpu)
+    return failure(sec::runtime_error, "a device_buffer did not reach this rank's GPU");
   if (!problem && view_.size() % width != 0)
     return failure(sec::end_of_stream,
                    "a buffer of {} bytes has no whole number of {}-byte elements", view_.size(),

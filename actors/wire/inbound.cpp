@@ -59,8 +59,25 @@ private:
     std::unique_ptr<transfer> contents;
   };
 
-  void fetch(std::size_t bytes) {
-    auto started = std::make_unique<transfer>(detail::shared_bytes(bytes));
+  /// Stands for an attachment that a GPU has lost. Its message then fails to load, as any other.
+  [[nodiscard]] detail::shared_bytes lost(const char* why) const {
+    log_line(format("rank {}: cannot receive a device_buffer from rank {}: {}", engine_.rank, rank_,
+                    why));
+    return detail::shared_bytes(1);
+  }
+
+  [[nodiscard]] detail::shared_bytes room_for(std::uint64_t size) const {
+    if ((size & gpu_attachment) == 0)
+      return detail::shared_bytes(size);
+    try {
+      return detail::shared_bytes::on_gpu(size - gpu_attachment, 1, true);
+    } catch (const error& problem) {
+      return lost(problem.what());
+    }
+  }
+
+  void fetch(std::uint64_t size) {
+    auto started = std::make_unique<transfer>(room_for(size));
     start_receive(started->promise, engine_.bulk->from(rank_, 0), started->memory());
     held_.push_back({record_kind::attachment, std::move(started)});
     if (held_.size() == 1)
@@ -78,7 +95,11 @@ private:
           release_held();
         });
       } else {
-        require_success(contents->promise);
+        if (contents->promise.outcome == errc::device)
+          contents->data = lost(contents->promise.cause);
+        // Only a lost one has too little room.
+        else if (contents->promise.outcome != errc::truncated)
+          require_success(contents->promise);
         attachments_.push_back(std::move(contents->data));
         parent_.handled_.add();
       }

@@ -155,7 +155,7 @@ private:
   }
 
   [[gnu::noinline]] void attach(detail::shared_bytes data) {
-    const std::uint64_t size = data.view().size();
+    const std::uint64_t size = data.view().size() | (data.is_on_gpu() ? gpu_attachment : 0);
     // The peer posts its receive on this record, and is spared a copy if that comes first.
     put_last(record_kind::attachment, bytes_of(size));
     transfers_.send(bulk_, std::move(data));

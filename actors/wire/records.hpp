@@ -105,6 +105,9 @@ struct stall_probe {
   std::uint64_t hops;
 };
 
+/// In the size of an attachment: it is to land on a GPU.
+inline constexpr std::uint64_t gpu_attachment = std::uint64_t{1} << 63;
+
 /// Larger payloads are detached.
 inline constexpr std::size_t largest_payload = 16 << 10;
 /// A batch leaves when it has this size.

@@ -1,5 +1,7 @@
 #include "mpi_shim/collectives/reductions.hpp"
 
+#include "runtime/device/local.hpp"
+
 namespace missive::mpi {
 namespace {
 
@@ -23,6 +25,12 @@ inline collectives::reduction_arguments checked(address_argument input,
 }
 
 } // namespace
+
+collectives::reduction_arguments allreduce_arguments(const address_argument& input,
+                                                     const address_argument& output,
+                                                     std::int64_t count, const reduction& op) {
+  return checked(input, output, {count, count}, count, op);
+}
 
 void reduce(const launcher& launch, const address_argument& input, const address_argument& output,
             std::int64_t count, bound_reduction& op, int root) {
@@ -81,8 +89,8 @@ void reduce_local(const address_argument& input, const address_argument& inout, 
     return;
   if (input.value == inout.value)
     reject(MPI_ERR_BUFFER, "{} and {} are the same memory", input.name, inout.name);
-  op.op.apply(const_cast<void*>(inout.value), input.value, inout.value,
-              static_cast<std::size_t>(count));
+  device::reduce_and_wait(*process.actor, {op.op, const_cast<void*>(inout.value), input.value,
+                                           inout.value, static_cast<std::size_t>(count)});
 }
 
 } // namespace missive::mpi

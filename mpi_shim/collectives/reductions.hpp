@@ -5,6 +5,11 @@
 
 namespace missive::mpi {
 
+[[nodiscard]] collectives::reduction_arguments allreduce_arguments(const address_argument& input,
+                                                                   const address_argument& output,
+                                                                   std::int64_t count,
+                                                                   const reduction& op);
+
 void reduce(const launcher& launch, const address_argument& input, const address_argument& output,
             std::int64_t count, bound_reduction& op, int root);
 void allreduce(const launcher& launch, const address_argument& input,

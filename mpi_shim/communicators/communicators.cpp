@@ -3,6 +3,7 @@
 #include "mpi_shim/collectives/launcher.hpp"
 #include "mpi_shim/communicators/groups.hpp"
 #include "mpi_shim/errors/codes.hpp"
+#include "mpi_shim/gpu/queries.hpp"
 #include "runtime/communicators/creation.hpp"
 #include "runtime/instance.hpp"
 
@@ -115,7 +116,7 @@ void comm_set_info(comm_object& comm, hints wishes) {
 }
 
 MPI_Info comm_get_info(comm_object& comm) {
-  std::vector<info_entry> entries;
+  std::vector<info_entry> entries{memory_kinds()};
   const std::lock_guard guard(comm.lock);
   for (unsigned bit = 0; bit < assertion_keys.size(); ++bit)
     entries.push_back({assertion_keys[bit], (comm.assertions >> bit & 1) != 0 ? "true" : "false"});

@@ -1,5 +1,7 @@
 #include "mpi_shim/datatypes/queries.hpp"
 
+#include "runtime/device/local.hpp"
+
 namespace missive::mpi {
 namespace {
 
@@ -118,12 +120,14 @@ void status_set_elements(MPI_Status& status, const type_object& type, std::int64
 
 void pack(const buffer& data, address_argument packed, std::int64_t capacity, integer_ref position,
           const comm_object& /*comm*/) {
-  data.pack(0, advance(packed, capacity, position, data.bytes), data.bytes);
+  const buffer flat = make_buffer(advance(packed, capacity, position, data.bytes), data.bytes);
+  device::copy_and_wait(*process.actor, flat, data);
 }
 
 void unpack(address_argument packed, std::int64_t size, integer_ref position, const buffer& data,
             const comm_object& /*comm*/) {
-  data.unpack(0, advance(packed, size, position, data.bytes), data.bytes);
+  const buffer flat = make_buffer(advance(packed, size, position, data.bytes), data.bytes);
+  device::copy_and_wait(*process.actor, data, flat);
 }
 
 std::int64_t pack_size(std::int64_t count, const type_object& type, const comm_object& /*comm*/) {

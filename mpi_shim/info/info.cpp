@@ -1,6 +1,7 @@
 #include "mpi_shim/info/info.hpp"
 
 #include "mpi_shim/environment/environment.hpp"
+#include "mpi_shim/gpu/queries.hpp"
 #include "runtime/instance.hpp"
 
 #include <sys/utsname.h>
@@ -54,6 +55,7 @@ info_object* info_object::make_predefined(MPI_Info handle) {
     return nullptr;
   std::vector<info_entry> entries = describe_environment({});
   if (initialized()) {
+    entries.push_back(memory_kinds());
     entries.push_back({"maxprocs", std::to_string(process.runtime->launcher().info().size)});
     entries.push_back({"thread_level", thread_level_name(process.thread_level)});
   }

@@ -1,6 +1,7 @@
 #include "mpi_shim/point_to_point/buffered.hpp"
 
 #include "mpi_shim/requests/completion.hpp"
+#include "runtime/device/local.hpp"
 #include "runtime/rank_actor.hpp"
 
 #include <list>
@@ -113,7 +114,7 @@ private:
 
 packed_copy::packed_copy(const buffer& original)
     : storage_(new std::byte[original.bytes]), bytes_(original.bytes) {
-  original.pack(0, storage_.get(), bytes_);
+  device::copy_and_wait(*process.actor, make_buffer(storage_.get(), bytes_), original);
 }
 
 void send_buffered(const recipient& to, const buffer& data) {

@@ -8,7 +8,9 @@ namespace missive::mpi {
 failure failure_of(const request& finished, bool received, MPI_Comm comm) {
   const int error_class = class_of(finished.outcome);
   std::string text;
-  if (finished.outcome != errc::truncated)
+  if (finished.outcome == errc::device)
+    text = finished.cause;
+  else if (finished.outcome != errc::truncated)
     text = format("the operation failed: {}", describe_code(error_class));
   else if (received)
     text = format("the message from source {} with tag {} is longer than the buffer of {} bytes",

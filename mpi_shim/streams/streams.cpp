@@ -1,5 +1,7 @@
 #include "mpi_shim/streams/streams.hpp"
 
+#include "mpi_shim/gpu/queries.hpp"
+
 namespace missive::mpi {
 
 struct attached_streams {
@@ -48,10 +50,15 @@ stream_object* to_stream(argument<MPIX_Stream> handle) {
   return handle.value == MPIX_STREAM_NULL ? nullptr : &to_object<stream_object>(handle);
 }
 
+const stream_object* first_stream_of(const comm_object& comm) noexcept {
+  return comm.streams ? comm.streams->own.front().get() : nullptr;
+}
+
 MPIX_Stream stream_create(hints wishes) {
-  if (const auto type = wishes.find("type"); type == "cudaStream_t" || type == "hipStream_t")
-    reject(MPI_ERR_UNSUPPORTED_OPERATION, "streams of type {} are not supported", *type);
-  return make_handle<stream_object>();
+  const std::optional<void*> gpu = gpu_stream_in(wishes);
+  stream_object& made = handle_table<stream_object>::create();
+  made.gpu = gpu;
+  return handle_of(made);
 }
 
 void stream_free(const owned<stream_object>& freed) {

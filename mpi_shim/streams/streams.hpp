@@ -15,10 +15,15 @@ struct stream_object : object {
   static MPIX_Stream null() noexcept { return MPIX_STREAM_NULL; }
 
   stream wish{*process.actor};
+  /// The `cudaStream_t` that it stands for, if any.
+  std::optional<void*> gpu;
 };
 
 /// Null for `MPIX_STREAM_NULL`.
 [[nodiscard]] stream_object* to_stream(argument<MPIX_Stream> handle);
+
+/// Null if the communicator has none.
+[[nodiscard]] const stream_object* first_stream_of(const comm_object& comm) noexcept;
 
 [[nodiscard]] MPIX_Stream stream_create(hints wishes);
 void stream_free(const owned<stream_object>& freed);

@@ -42,7 +42,7 @@ task allgather_by_bruck(exchange& self, const allgather& call) {
   const std::byte* next = packed;
   for (int distance = 0; distance < self.size(); ++distance) {
     const buffer block = call.all(self.above(distance));
-    block.unpack(0, next, block.bytes);
+    self.copy(block, make_buffer(next, block.bytes));
     next += block.bytes;
   }
 }

@@ -15,14 +15,14 @@ task alltoall_by_swaps(exchange& self, const alltoall& call) {
   std::size_t largest = 0;
   for (int rank = 0; rank < self.size(); ++rank)
     largest = std::max(largest, call.incoming(rank).bytes);
-  std::byte* const spare = self.scratch(largest);
+  std::byte* const spare = self.spare(largest);
 
   for (int step = 0; step < self.size(); ++step) {
     const int partner = (step + self.size() - self.rank()) % self.size();
     if (partner == self.rank())
       continue;
     const buffer block = call.incoming(partner);
-    block.pack(0, spare, block.bytes);
+    self.copy(make_buffer(spare, block.bytes), block);
     self.send(partner, make_buffer(spare, block.bytes));
     self.receive(partner, block);
     co_await self.settle();
@@ -57,13 +57,13 @@ task alltoall_by_bruck(exchange& self, const alltoall& call) {
 
   for (int hop = 1; hop < size; hop *= 2) {
     const std::size_t length = for_each_run(hop, [&](const buffer& run, std::size_t offset) {
-      run.pack(0, leaving + offset, run.bytes);
+      self.copy(make_buffer(leaving + offset, run.bytes), run);
     });
     self.send(self.above(hop), make_buffer(leaving, length));
     self.receive(self.below(hop), make_buffer(arriving, length));
     co_await self.settle();
     for_each_run(hop, [&](const buffer& run, std::size_t offset) {
-      run.unpack(0, arriving + offset, run.bytes);
+      self.copy(run, make_buffer(arriving + offset, run.bytes));
     });
   }
 

@@ -25,7 +25,7 @@ task broadcast_by_scatter_and_ring(exchange& self, const broadcast& call) {
     co_return;
   const buffer data = call.data.data();
   const buffer packed =
-      data.layout == nullptr ? data : make_buffer(self.scratch(data.bytes), data.bytes);
+      data.layout == nullptr ? data : make_buffer(self.spare(data.bytes), data.bytes);
   const auto piece = [&](int place) {
     const std::size_t first = even_boundary(packed.bytes, places, place);
     return make_buffer(packed.base + first, even_boundary(packed.bytes, places, place + 1) - first);

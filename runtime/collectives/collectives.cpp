@@ -1,32 +1,124 @@
 #include "runtime/collectives/collectives.hpp"
 
+#include "runtime/collectives/device_call.hpp"
 #include "runtime/collectives/driver.hpp"
 #include "runtime/collectives/slot_plans.hpp"
 
 // Sends each call to the shared slots, or else to the best algorithm over messages.
 
 namespace missive::collectives {
+
+/// The turns in the shared slots that a call has reserved.
+struct booking {
+  /// Null if the call uses messages.
+  shared_slots* slots = nullptr;
+  bool was_free = false;
+  std::uint64_t first = 0;
+  std::uint64_t turns = 0;
+
+  [[nodiscard]] std::uint64_t last() const noexcept { return first + turns - 1; }
+};
+
 namespace {
 
 template <class Call>
 concept has_slot_plan = requires { sizeof(slot_plan<Call>); };
 
+/// Up to here, taking GPU data through the host and the slots is quicker than messages are.
+constexpr std::uint64_t most_staged_turns = 2;
+
+std::uint64_t turns_for(std::size_t length, std::size_t capacity) noexcept {
+  return length <= capacity ? 1 : ((length - 1) / capacity) + 1;
+}
+
 template <class Call>
-task run_on_slots(exchange& self, const Call& call, shared_slots& slots, std::uint64_t turns) {
-  const bool was_free = slots.is_free();
-  const std::uint64_t first = slots.book(turns);
-  if (!was_free)
-    co_await slots.queue(self, first, turns);
+booking book(exchange& self, const Call& call) {
+  if constexpr (has_slot_plan<Call>) {
+    const slot_plan<Call> plan(call, self.size());
+    const std::size_t capacity = shared_slots::capacity_for(self.size());
+    // Ranks may start persistent operations in different orders, which turns can't follow.
+    if (self.how() != form::persistent && plan.fits(self.size(), capacity)) {
+      const std::uint64_t turns = turns_for(plan.length, capacity);
+      if (shared_slots* const slots = shared_slots::for_call(self.team(), turns))
+        return {slots, slots->is_free(), slots->book(turns), turns};
+    }
+  }
+  return {};
+}
+
+template <class Call>
+task run_on_slots(exchange& self, const Call& call, booking booked) {
+  shared_slots& slots = *booked.slots;
+  if (!booked.was_free)
+    co_await slots.queue(self, booked.first, booked.turns);
   if (!slots.is_mapped()) {
     co_await start_best(self, call);
     co_return;
   }
   const slot_plan<Call> plan(call, self.size());
-  for (std::uint64_t index = 0; index < turns; ++index) {
-    const slot_step step(slots, plan, first + index, index * slots.capacity());
+  for (std::uint64_t index = 0; index < booked.turns; ++index) {
+    const slot_step step(slots, plan, booked.first + index, index * slots.capacity());
     co_await self.until(step.turn());
-    self.note(step.finish());
+    const errc outcome = step.finish();
+    if (outcome != errc::ok && step.turn().is_refused()) [[unlikely]] {
+      co_await start_best(self, call);
+      slots.skip_to(booked.last());
+      co_return;
+    }
+    self.note(outcome);
   }
+}
+
+template <class Call>
+task start_on_host(exchange& self, const Call& call, const booking& booked) {
+  if constexpr (has_slot_plan<Call>)
+    if (booked.slots != nullptr)
+      return run_on_slots(self, call, booked);
+  return start_best(self, call);
+}
+
+/// Takes the first of the turns, only to send all ranks to messages.
+task refuse_slots(exchange& self, booking booked) {
+  if (!booked.was_free)
+    co_await booked.slots->queue(self, booked.first, booked.turns);
+  if (!booked.slots->is_mapped())
+    co_return;
+  const slot_turn turn(*booked.slots, booked.first, booked.slots->capacity());
+  turn.refuse();
+  co_await self.until(turn);
+  turn.end();
+}
+
+/// The other ranks see nothing that a rank with its data on the host wouldn't do too.
+template <class Call>
+task run_on_device(exchange& self, const Call& original, booking booked) {
+  device_call data(self);
+  Call call = original;
+  if (data.moves_to_host(call, booked.slots != nullptr && booked.turns <= most_staged_turns)) {
+    co_await data.perform();
+    co_await start_on_host(self, call, booked);
+    co_await data.write_back();
+    co_return;
+  }
+  if (booked.slots != nullptr) {
+    co_await data.perform();
+    co_await refuse_slots(self, booked);
+  }
+  data.take_over();
+  co_await start_best(self, call);
+  co_await data.perform();
+  if (booked.slots != nullptr && booked.slots->is_mapped())
+    booked.slots->skip_to(booked.last());
+}
+
+/// For a blocking call whose first turn another rank has refused.
+template <class Call>
+[[gnu::noinline]] void fall_back(communicator& team, const Call& call, std::size_t length) {
+  team_state& state = team.collective_state();
+  const std::uint64_t untaken = turns_for(length, state.slots->capacity()) - 1;
+  state.slots->skip_to(state.slots->book(untaken) + untaken - 1);
+  --state.calls;
+  run_blocking(team, [&](exchange& self) { return start_best(self, call); });
 }
 
 /// The same for a blocking call that needn't queue, without the cost of a coroutine. Returns false
@@ -35,7 +127,7 @@ template <class Call>
 [[gnu::always_inline]] inline bool try_slots(communicator& team, const Call& call) {
   team_state& state = team.collective_state();
   shared_slots* const slots = state.slots.get();
-  if (slots == nullptr || !slots->is_free())
+  if (slots == nullptr || !slots->is_free() || is_on_device(team, call))
     return false;
   const slot_plan<Call> plan(call, team.size());
   if (!plan.fits(team.size(), slots->capacity()))
@@ -48,6 +140,10 @@ template <class Call>
     const slot_step step(*slots, plan, slots->book(1), offset);
     step.turn().wait();
     outcome = std::max(outcome, step.finish());
+    if (outcome != errc::ok && step.turn().is_refused()) [[unlikely]] {
+      fall_back(team, call, plan.length);
+      return true;
+    }
     offset += slots->capacity();
   } while (offset < plan.length);
   if (outcome != errc::ok) [[unlikely]]
@@ -57,17 +153,10 @@ template <class Call>
 
 template <class Call>
 task start_call(exchange& self, const Call& call) {
-  if constexpr (has_slot_plan<Call>) {
-    const slot_plan<Call> plan(call, self.size());
-    const std::size_t capacity = shared_slots::capacity_for(self.size());
-    // Ranks may start persistent operations in different orders, which turns can't follow.
-    if (self.how() != form::persistent && plan.fits(self.size(), capacity)) {
-      const std::uint64_t turns = plan.length <= capacity ? 1 : ((plan.length - 1) / capacity) + 1;
-      if (shared_slots* const slots = shared_slots::for_call(self.team(), turns))
-        return run_on_slots(self, call, *slots, turns);
-    }
-  }
-  return start_best(self, call);
+  const booking booked = book(self, call);
+  if (is_on_device(self.team(), call)) [[unlikely]]
+    return run_on_device(self, call, booked);
+  return start_on_host(self, call, booked);
 }
 
 } // namespace

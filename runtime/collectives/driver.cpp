@@ -40,8 +40,11 @@ void run_blocking(communicator& team, function_ref<task(exchange&)> start) {
     self.finish();
     throw;
   }
-  if (const errc outcome = self.finish(); outcome != errc::ok) [[unlikely]]
+  if (const errc outcome = self.finish(); outcome != errc::ok) [[unlikely]] {
+    if (outcome == errc::device)
+      fail(outcome, "{}", self.cause());
     fail_collective(outcome);
+  }
 }
 
 void argument_keeper::keep(const datatype* type) {
@@ -100,6 +103,7 @@ bool suspendable_operation::advance(Step step) noexcept {
   }
   algorithm_ = {};
   promise_.outcome = exchange_.finish();
+  promise_.cause = exchange_.cause();
   return true;
 }
 

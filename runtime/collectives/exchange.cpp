@@ -1,5 +1,6 @@
 #include "runtime/collectives/exchange.hpp"
 
+#include "runtime/device/script.hpp"
 #include "runtime/messaging.hpp"
 
 #include <memory>
@@ -19,11 +20,15 @@ void exchange::track(const std::byte* sent, Start start) {
 
 void exchange::post_send(int destination, const buffer& data) {
   const recipient to{label(rank()), team_.members()->peer(rank_in_team(destination))};
-  if (!try_send(to, data))
+  if (script_ != nullptr) [[unlikely]]
+    script_->send(to, data);
+  else if (!try_send(to, data))
     track(data.base, [&](request& promise) { start_send(promise, to, data); });
 }
 
 void exchange::post_receive(int source, const buffer& data, const combiner* how_to_combine) {
+  if (script_ != nullptr) [[unlikely]]
+    return script_->receive(label(source), data);
   track(nullptr,
         [&](request& promise) { start_receive(promise, label(source), data, how_to_combine); });
 }
@@ -34,7 +39,7 @@ void exchange::combine(int source, side message, const reduction& op, void* out,
   if (result.bytes == 0)
     return;
   const bool is_left = message == side::left;
-  const bool is_free = !is_sending(result.base);
+  const bool is_free = script_ == nullptr && !is_sending(result.base);
   if (op.kernel() != nullptr && op.element_size() <= combiner::largest_element && is_free)
       [[likely]] {
     combiner_ = {op.kernel(), op.element_size(), make_buffer(operand, count, op.type()).base,
@@ -64,11 +69,33 @@ std::byte* exchange::landing_array(const datatype& type, std::size_t count) {
   return landing_;
 }
 
-void exchange::copy(const buffer& to, const buffer& from) noexcept {
+void exchange::copy(const buffer& to, const buffer& from) {
   if (from.bytes > to.bytes)
     note(errc::truncated);
-  if (to.base != from.base || to.layout != from.layout)
+  if (to.base == from.base && to.layout == from.layout)
+    return;
+  if (script_ != nullptr) [[unlikely]]
+    script_->copy(to, from);
+  else
     missive::copy(to, from);
+}
+
+void exchange::apply(const reduction& op, void* out, const void* left, const void* right,
+                     std::size_t count) {
+  if (script_ != nullptr) [[unlikely]]
+    script_->reduce({op, out, left, right, count});
+  else
+    op.apply(out, left, right, count);
+}
+
+void exchange::start_script() {
+  if (!script_->is_empty())
+    track(nullptr, [&](request& promise) { script_->start(promise, home_); });
+}
+
+std::byte* exchange::spare(std::size_t bytes) {
+  std::byte* const on_device = script_ != nullptr ? script_->scratch(bytes) : nullptr;
+  return on_device != nullptr ? on_device : scratch(bytes);
 }
 
 std::byte* exchange::scratch(std::size_t bytes) {
@@ -84,17 +111,19 @@ std::byte* exchange::scratch(const datatype& type, std::size_t count) {
   // The base must be aligned, wherever the data begins. A user function may assign whole structs,
   // and so touch the padding at either end.
   const std::size_t lead = pool_alignment + (static_cast<std::size_t>(first) % pool_alignment);
-  return displace(scratch(lead + bytes + pool_alignment) + lead, -first);
+  return displace(spare(lead + bytes + pool_alignment) + lead, -first);
 }
 
 void exchange::absorb_messages() {
   retire_transfers();
   if (std::exchange(reduces_late_, false))
-    late_.op->apply(late_.out, late_.left, late_.right, late_.count);
+    apply(*late_.op, late_.out, late_.left, late_.right, late_.count);
 }
 
 void exchange::retire_transfers() noexcept {
   while (transfers_ != nullptr) {
+    if (outcome_ == errc::ok && transfers_->promise.outcome == errc::device) [[unlikely]]
+      cause_ = transfers_->promise.cause;
     note(transfers_->promise.outcome);
     delete std::exchange(transfers_, transfers_->earlier);
   }
@@ -121,6 +150,7 @@ errc exchange::finish() noexcept {
     pool_free(block, block->bytes);
   }
   landing_count_ = 0;
+  script_ = nullptr;
   return std::exchange(outcome_, errc::ok);
 }
 

@@ -9,6 +9,10 @@
 #include <coroutine>
 #include <cstddef>
 
+namespace missive::device {
+class script;
+}
+
 namespace missive::collectives {
 
 /// Which operand of a reduction a message is. Lower ranks belong on the left.
@@ -87,8 +91,13 @@ public:
   void combine(int source, side message, const reduction& op, void* out, const void* operand,
                std::size_t count);
 
+  // A caller's data may be on a GPU, so an algorithm touches it only through this class. Each step
+  // sees what earlier copies and reductions wrote.
+
   /// A rank's message to itself.
-  void copy(const buffer& to, const buffer& from) noexcept;
+  void copy(const buffer& to, const buffer& from);
+  void apply(const reduction& op, void* out, const void* left, const void* right,
+             std::size_t count);
 
   /// Makes `failure` the outcome, unless there is an earlier one. The algorithm goes on, since the
   /// other ranks wait for its messages.
@@ -96,7 +105,9 @@ public:
 
   /// Memory that lasts until the collective ends.
   [[nodiscard]] std::byte* scratch(std::size_t bytes);
-  /// The base of an array of `count` of `type` in such memory.
+  /// The same for the caller's data, and so on the GPU if that is.
+  [[nodiscard]] std::byte* spare(std::size_t bytes);
+  /// The base of an array of `count` of `type` in spare memory.
   [[nodiscard]] std::byte* scratch(const datatype& type, std::size_t count);
 
   /// What an algorithm awaits. A blocking call waits on the spot and never suspends.
@@ -116,7 +127,11 @@ public:
 
   pause until(const condition& goal) noexcept { return {*this, goal}; }
   /// Waits for all messages that have been started.
-  pause settle() noexcept { return until(*this); }
+  pause settle() {
+    if (script_ != nullptr) [[unlikely]]
+      start_script();
+    return until(*this);
+  }
 
   [[nodiscard]] bool holds() const noexcept override {
     for (const transfer* pending = transfers_; pending != nullptr; pending = pending->earlier)
@@ -126,6 +141,12 @@ public:
   }
 
   // The rest is for whoever drives the algorithm.
+
+  /// Has the steps noted in `steps`, and carried out by `settle`. Null ends that.
+  void write_to(device::script* steps) noexcept { script_ = steps; }
+
+  /// What goes with an outcome of `errc::device`.
+  [[nodiscard]] const char* cause() const noexcept { return cause_; }
 
   struct suspension {
     std::coroutine_handle<> algorithm;
@@ -186,6 +207,7 @@ private:
   void post_receive(int source, const buffer& data, const combiner* how_to_combine);
   [[nodiscard]] bool is_sending(const std::byte* base) const noexcept;
   [[nodiscard]] std::byte* landing_array(const datatype& type, std::size_t count);
+  void start_script();
   void absorb_messages();
   void retire_transfers() noexcept;
 
@@ -199,6 +221,8 @@ private:
   errc outcome_ = errc::ok;
   bool reduces_late_ = false;
   transfer* transfers_ = nullptr;
+  device::script* script_ = nullptr;
+  const char* cause_ = nullptr;
   scratch_header* scratch_ = nullptr;
   /// Where late reductions receive. One collective reduces only one datatype that way.
   std::byte* landing_ = nullptr;

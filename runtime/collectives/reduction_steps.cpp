@@ -60,7 +60,7 @@ task reduce_in_pairs(exchange& self, const reduction& op, const void* input, voi
   }
 
   if (higher != nullptr && count != 0) {
-    op.apply(higher, partial, higher, count);
+    self.apply(op, higher, partial, higher, count);
     partial = higher;
   }
   self.copy(part_of(op, result, {0, count}), part_of(op, partial, {0, count}));

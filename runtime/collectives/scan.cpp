@@ -52,8 +52,7 @@ task shift_and_scan(exchange& self, const exscan& call, inclusive_scan scan_from
   if (self.rank() + 1 < self.size()) {
     const buffer input = whole_of(call, call.input);
     const bool is_overwritten = receives && call.input == call.output;
-    const buffer sent =
-        is_overwritten ? make_buffer(self.scratch(input.bytes), input.bytes) : input;
+    const buffer sent = is_overwritten ? make_buffer(self.spare(input.bytes), input.bytes) : input;
     self.copy(sent, input);
     self.send(self.rank() + 1, sent);
   }

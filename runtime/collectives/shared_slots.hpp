@@ -56,6 +56,10 @@ public:
     return booked_ - turns + 1;
   }
 
+  /// Ends the turns up to `last` without taking them. All ranks do so, and each only once it knows
+  /// that the others have left the last turn that was taken.
+  void skip_to(std::uint64_t last) noexcept { ended_.store(last, std::memory_order_release); }
+
   /// Waits for this rank's turns before `first`. The very first call sets the slots up; if any rank
   /// fails to, none `is_mapped`, and all `turns` are over without being taken.
   task queue(exchange& self, std::uint64_t first, std::uint64_t turns);

@@ -21,14 +21,12 @@ public:
   [[nodiscard]] const std::byte* partner_data() const noexcept { return view_.data.partner; }
   [[nodiscard]] const std::byte* data_of(int rank) const noexcept { return view_.data[rank]; }
 
-  void publish() const noexcept {
-    head& own = head_at(view_.heads.own);
-    own.bytes = bytes_;
-    own.number.store(number_, std::memory_order_release);
-    light_fence();
-    for (const auto& watchers : slots_.watchers_)
-      if (watchers.load(std::memory_order_relaxed) != 0) [[unlikely]]
-        return wake_watchers();
+  void publish() const noexcept { publish_as(bytes_); }
+
+  /// Publishes no data, but that the call must use messages, as this rank's data is on a GPU.
+  void refuse() const noexcept { publish_as(refusal); }
+  [[nodiscard]] bool is_refused() const noexcept {
+    return !all_others([](const head& other) { return other.bytes != refusal; });
   }
 
   [[nodiscard]] bool holds() const noexcept override {
@@ -59,6 +57,18 @@ public:
 
 private:
   using head = shared_slots::head;
+
+  static constexpr std::size_t refusal = SIZE_MAX;
+
+  void publish_as(std::size_t bytes) const noexcept {
+    head& own = head_at(view_.heads.own);
+    own.bytes = bytes;
+    own.number.store(number_, std::memory_order_release);
+    light_fence();
+    for (const auto& watchers : slots_.watchers_)
+      if (watchers.load(std::memory_order_relaxed) != 0) [[unlikely]]
+        return wake_watchers();
+  }
 
   [[nodiscard]] static head& head_at(std::byte* slot) noexcept {
     return *reinterpret_cast<head*>(slot);

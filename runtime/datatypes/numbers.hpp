@@ -9,6 +9,13 @@
 // How each kind of number is read from and written to memory of any alignment. Nothing here
 // branches, so that loops over them become vector code.
 
+/// Marks code that the GPU's kernels use too.
+#if defined(__CUDACC__)
+#define MISSIVE_ANYWHERE __host__ __device__
+#else
+#define MISSIVE_ANYWHERE
+#endif
+
 namespace missive::numbers {
 
 __extension__ using int128 = __int128;
@@ -25,16 +32,16 @@ struct native {
   using value = T;
   static constexpr std::size_t size = sizeof(T);
 
-  static value load(const std::byte* from) {
+  MISSIVE_ANYWHERE static value load(const std::byte* from) {
     value result;
     std::memcpy(&result, from, size);
     return result;
   }
 
-  static void store(std::byte* to, value result) {
+  MISSIVE_ANYWHERE static void store(std::byte* to, value result) {
     // An x87 number fills only 10 bytes. Clear the rest, so that equal results have equal bits.
     constexpr bool is_x87 =
-        std::is_same_v<T, long double> && std::numeric_limits<long double>::digits == 64;
+        std::numeric_limits<T>::digits == 64 && !std::numeric_limits<T>::is_integer;
     constexpr std::size_t used = is_x87 ? 10 : size;
     std::memcpy(to, &result, used);
     if constexpr (is_x87)
@@ -42,21 +49,22 @@ struct native {
   }
 };
 
-inline std::uint32_t choose(bool condition, std::uint32_t if_true, std::uint32_t if_false) {
+MISSIVE_ANYWHERE inline std::uint32_t choose(bool condition, std::uint32_t if_true,
+                                             std::uint32_t if_false) {
   const std::uint32_t mask = -static_cast<std::uint32_t>(condition);
   return (if_true & mask) | (if_false & ~mask);
 }
 
 /// Drops the low `Bits` bits, rounding to the nearest and ties to even.
 template <int Bits>
-std::uint32_t round_off(std::uint32_t bits) {
+MISSIVE_ANYWHERE std::uint32_t round_off(std::uint32_t bits) {
   return (bits + (1U << (Bits - 1)) - 1 + ((bits >> Bits) & 1)) >> Bits;
 }
 
-inline std::uint32_t bits_of(float number) {
+MISSIVE_ANYWHERE inline std::uint32_t bits_of(float number) {
   return std::bit_cast<std::uint32_t>(number);
 }
-inline float float_of(std::uint32_t bits) {
+MISSIVE_ANYWHERE inline float float_of(std::uint32_t bits) {
   return std::bit_cast<float>(bits);
 }
 
@@ -70,7 +78,7 @@ struct float16 {
   static constexpr std::uint32_t rebias = (127U - 15U) << 23U;
   static constexpr std::uint32_t infinity = 0x7c00;
 
-  static value load(const std::byte* from) {
+  MISSIVE_ANYWHERE static value load(const std::byte* from) {
     const std::uint32_t half = native<std::uint16_t>::load(from);
     const std::uint32_t magnitude = half & 0x7fffU;
     const std::uint32_t subnormal =
@@ -80,7 +88,7 @@ struct float16 {
     return float_of(choose(magnitude < 0x400, subnormal, normal) | (half & 0x8000U) << 16U);
   }
 
-  static void store(std::byte* to, value result) {
+  MISSIVE_ANYWHERE static void store(std::byte* to, value result) {
     const std::uint32_t magnitude = bits_of(result) & 0x7fffffffU;
     // The last digit of 0.5 is worth 2^-24, so the addition rounds to a whole subnormal.
     const std::uint32_t subnormal = bits_of(float_of(magnitude) + 0.5F) - bits_of(0.5F);
@@ -97,12 +105,12 @@ struct bfloat16 {
   using value = float;
   static constexpr std::size_t size = 2;
 
-  static value load(const std::byte* from) {
+  MISSIVE_ANYWHERE static value load(const std::byte* from) {
     return float_of(std::uint32_t{native<std::uint16_t>::load(from)} << 16U);
   }
 
   /// A NaN stays one: arithmetic on loaded values leaves its low bits clear.
-  static void store(std::byte* to, value result) {
+  MISSIVE_ANYWHERE static void store(std::byte* to, value result) {
     native<std::uint16_t>::store(to, round_off<16>(bits_of(result)));
   }
 };

@@ -1,6 +1,6 @@
 #include "runtime/datatypes/reduce_kernels.hpp"
 
-#include "runtime/datatypes/numbers.hpp"
+#include "runtime/datatypes/combinations.hpp"
 
 #include <functional>
 
@@ -8,50 +8,6 @@ namespace missive {
 namespace {
 
 using numbers::native;
-
-struct larger {
-  auto operator()(auto left, auto right) const { return right > left ? right : left; }
-};
-
-struct smaller {
-  auto operator()(auto left, auto right) const { return right < left ? right : left; }
-};
-
-/// Narrow unsigned operands would be promoted to `int`, whose product can overflow.
-struct wrapping_product {
-  auto operator()(auto left, auto right) const { return 1U * left * right; }
-};
-
-template <class Bitwise>
-struct logical {
-  auto operator()(auto left, auto right) const { return Bitwise{}(left != 0, right != 0); }
-};
-
-template <class Number, class Operator>
-struct combine {
-  static constexpr std::size_t size = Number::size;
-
-  [[gnu::always_inline]] static void one(std::byte* out, const std::byte* left,
-                                         const std::byte* right) {
-    Number::store(out, Operator{}(Number::load(left), Number::load(right)));
-  }
-};
-
-template <class Part, class Operator>
-struct combine_complex {
-  static constexpr std::size_t size = 2 * Part::size;
-
-  [[gnu::always_inline]] static void one(std::byte* out, const std::byte* left,
-                                         const std::byte* right) {
-    const auto a = Part::load(left);
-    const auto b = Part::load(left + Part::size);
-    const auto c = Part::load(right);
-    const auto d = Part::load(right + Part::size);
-    constexpr bool is_sum = std::is_same_v<Operator, std::plus<>>;
-    Part::store(out, is_sum ? a + c : a * c - b * d);
-    Part::store(out + Part::size, is_sum ? b + d : a * d + b * c);
-  }
-};
 
 template <class Combine>
 struct each {
@@ -78,74 +34,17 @@ void take_operand(void* out, const void* left, const void* right, std::size_t by
 }
 
 /// Fills in the kernels of one scalar.
-class row_filler {
-public:
-  row_filler(std::array<sized_kernel, reduce_op_count>& row, instruction_set instructions)
-      : row_(row), instructions_(instructions) {}
-
-  /// Only ordering depends on the sign, so signed integers share the rest, and wrap.
-  template <class Integer, class Unsigned = Integer>
-  void integer() {
-    truth<Unsigned>();
-    ordered<native<Integer>>();
-    set<native<Unsigned>, std::plus<>>(reduce_op::sum);
-    set<native<Unsigned>, wrapping_product>(reduce_op::product);
-  }
-
-  template <class Unsigned>
-  void truth() {
-    set<native<Unsigned>, logical<std::bit_and<>>>(reduce_op::logical_and);
-    set<native<Unsigned>, logical<std::bit_or<>>>(reduce_op::logical_or);
-    set<native<Unsigned>, logical<std::bit_xor<>>>(reduce_op::logical_xor);
-    set<native<Unsigned>, std::bit_and<>>(reduce_op::bitwise_and);
-    set<native<Unsigned>, std::bit_or<>>(reduce_op::bitwise_or);
-    set<native<Unsigned>, std::bit_xor<>>(reduce_op::bitwise_xor);
-  }
-
-  template <class Number>
-  void real() {
-    ordered<Number>();
-    set<Number, std::plus<>>(reduce_op::sum);
-    set<Number, std::multiplies<>>(reduce_op::product);
-  }
-
-  template <class Part>
-  void complex() {
-    install<combine_complex<Part, std::plus<>>, widest<Part>>(reduce_op::sum);
-    // With AVX-512 the compiler would fuse multiplies and adds, and hosts would disagree.
-    constexpr instruction_set unfused = std::min(widest<Part>, instruction_set::avx2);
-    install<combine_complex<Part, std::multiplies<>>, unfused>(reduce_op::product);
-  }
-
-  void copies() {
-    row_[static_cast<std::size_t>(reduce_op::replace)] = {take_operand<true>, 1};
-    row_[static_cast<std::size_t>(reduce_op::no_op)] = {take_operand<false>, 1};
-  }
-
-private:
-  template <class Number>
-  static constexpr instruction_set widest =
-      Number::size <= 8 ? instruction_set::avx512 : instruction_set::baseline;
-
-  template <class Number>
-  void ordered() {
-    set<Number, larger>(reduce_op::max);
-    set<Number, smaller>(reduce_op::min);
-  }
-
-  template <class Number, class Operator>
-  void set(reduce_op op) {
-    install<combine<Number, Operator>, widest<Number>>(op);
-  }
+struct row_filler {
+  static constexpr bool takes_wide_numbers = true;
 
   template <class Combine, instruction_set Widest>
-  void install(reduce_op op) {
-    row_[static_cast<std::size_t>(op)] = {
-        compiled_for<reduce_kernel, each<Combine>, Widest>(instructions_), Combine::size};
+  void add(reduce_op op) {
+    row[static_cast<std::size_t>(op)] = {
+        compiled_for<reduce_kernel, each<Combine>, Widest>(instructions), Combine::size};
   }
 
-  std::array<sized_kernel, reduce_op_count>& row_;
-  instruction_set instructions_;
+  std::array<sized_kernel, reduce_op_count>& row;
+  instruction_set instructions;
 };
 
 /// `minloc` or `maxloc`. Of equal values, the one with the lower index wins.
@@ -206,35 +105,12 @@ constexpr std::array known_pairs{
 } // namespace
 
 kernel_table::kernel_table(instruction_set instructions) noexcept {
-  const auto row = [&](scalar kind) {
-    row_filler filler(kernels_[static_cast<std::size_t>(kind)], instructions);
-    filler.copies();
-    return filler;
-  };
-  row(scalar::int8).integer<std::int8_t, std::uint8_t>();
-  row(scalar::int16).integer<std::int16_t, std::uint16_t>();
-  row(scalar::int32).integer<std::int32_t, std::uint32_t>();
-  row(scalar::int64).integer<std::int64_t, std::uint64_t>();
-  row(scalar::int128).integer<numbers::int128, numbers::uint128>();
-  row(scalar::uint8).integer<std::uint8_t>();
-  row(scalar::uint16).integer<std::uint16_t>();
-  row(scalar::uint32).integer<std::uint32_t>();
-  row(scalar::uint64).integer<std::uint64_t>();
-  row(scalar::uint128).integer<numbers::uint128>();
-  row(scalar::float16).real<numbers::float16>();
-  row(scalar::bfloat16).real<numbers::bfloat16>();
-  row(scalar::float32).real<native<float>>();
-  row(scalar::float64).real<native<double>>();
-  row(scalar::long_double).real<native<long double>>();
-  row(scalar::float128).real<native<numbers::float128>>();
-  row(scalar::complex_float16).complex<numbers::float16>();
-  row(scalar::complex_bfloat16).complex<numbers::bfloat16>();
-  row(scalar::complex_float32).complex<native<float>>();
-  row(scalar::complex_float64).complex<native<double>>();
-  row(scalar::complex_long_double).complex<native<long double>>();
-  row(scalar::complex_float128).complex<native<numbers::float128>>();
-  row(scalar::boolean).truth<std::uint8_t>();
-  row(scalar::byte).integer<std::uint8_t>();
+  for (std::size_t kind = 0; kind < scalar_count; ++kind) {
+    row_filler filler{kernels_[kind], instructions};
+    filler.row[static_cast<std::size_t>(reduce_op::replace)] = {take_operand<true>, 1};
+    filler.row[static_cast<std::size_t>(reduce_op::no_op)] = {take_operand<false>, 1};
+    combinations::catalog<row_filler>{filler}.list(static_cast<scalar>(kind));
+  }
 }
 
 sized_kernel kernel_table::find_for_pairs(reduce_op op, const element& operand,

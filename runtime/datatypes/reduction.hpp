@@ -1,30 +1,12 @@
 #pragma once
 
 #include "runtime/datatypes/datatype.hpp"
+#include "runtime/datatypes/reduce_op.hpp"
 
 #include <cstddef>
 #include <cstdint>
 
 namespace missive {
-
-enum class reduce_op : std::uint8_t {
-  max,
-  min,
-  sum,
-  product,
-  logical_and,
-  logical_or,
-  logical_xor,
-  bitwise_and,
-  bitwise_or,
-  bitwise_xor,
-  minloc,
-  maxloc,
-  /// The right operand.
-  replace,
-  /// The left operand.
-  no_op,
-};
 
 /// out[i] = left[i] op right[i] for `count` packed elements. `out` may be exactly `left` or
 /// `right`, and no pointer needs to be aligned. Signed overflow wraps.
@@ -61,6 +43,8 @@ public:
 
   [[nodiscard]] bool is_commutative() const noexcept { return commutative_; }
   [[nodiscard]] bool is_user_defined() const noexcept { return function_ != nullptr; }
+  /// Unless it `is_user_defined()`.
+  [[nodiscard]] reduce_op built_in() const noexcept { return op_; }
   [[nodiscard]] const datatype& type() const noexcept { return *type_; }
 
   /// Reduces any aligned piece of the packed stream. Null unless the operation is built in, the

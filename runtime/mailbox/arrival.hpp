@@ -23,6 +23,10 @@ struct offer {
   bool is_exposed;
   /// Where in the announcement eager data starts.
   std::uint8_t data_offset;
+
+  static constexpr std::uint8_t on_device = UINT8_MAX;
+  /// The data is on a GPU. Unless it `wants_answer`, it follows apart, with `token` as its ticket.
+  [[nodiscard]] bool is_diverted() const noexcept { return data_offset == on_device; }
 };
 
 /// A message that no receive has matched yet. Its data or its `remote_memory` lies behind it.

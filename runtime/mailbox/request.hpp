@@ -13,11 +13,17 @@
 namespace missive {
 
 class outbox;
+class receive_proxy;
 
 enum class send_mode : std::uint8_t {
   standard,
   /// Completes only once a receive has matched it.
   synchronous,
+  // These two only announce data that is on a GPU: see protocols/diversion.hpp.
+  /// Completes at once. The data follows unasked, under the request's `token`.
+  pushed,
+  /// Completes once it is matched, and then has the receiver's ticket in `token`.
+  pulled,
 };
 
 /// Makes a receive reduce the message as it arrives, straight from the channel: the receive's
@@ -32,6 +38,8 @@ struct combiner {
   /// May be the receive's own buffer.
   const std::byte* operand;
   bool message_is_left;
+  /// If set, this takes the message instead, and the members above are unused.
+  receive_proxy* proxy = nullptr;
 };
 
 /// The promise of a reply to a command. The caller provides the memory, and neither moves nor
@@ -44,6 +52,8 @@ struct request {
     queued,
     sending_eagerly,
     awaiting_match,
+    /// Its buffer is on a GPU, and the request `next` is matched in its place.
+    delegated,
     /// Matched, or not a message at all: too late to cancel.
     committed,
   };
@@ -101,6 +111,8 @@ struct request {
     std::uint64_t posting_number;
     /// Otherwise: the sender's name for the message.
     std::uint32_t token;
+    /// Once it has finished with `errc::device`: what the driver said.
+    const char* cause;
   };
   union {
     /// Of a send.

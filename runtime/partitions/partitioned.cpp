@@ -1,6 +1,7 @@
 #include "runtime/partitions/partitioned.hpp"
 
 #include "base/arithmetic.hpp"
+#include "runtime/device/local.hpp"
 #include "runtime/progress/shard.hpp"
 
 #include <algorithm>
@@ -92,6 +93,14 @@ bool partitioned_transfer::is_done() const noexcept {
   return promise_.is_done() && transfers_are_done();
 }
 
+const request& partitioned_transfer::promise() const noexcept {
+  if (is_done())
+    for (const request& transfer : transfers_)
+      if (transfer.outcome != errc::ok && transfer.outcome != errc::truncated)
+        return transfer;
+  return promise_;
+}
+
 partitioned_send::partitioned_send(communicator& team, int destination, int tag,
                                    const collectives::array& partition, std::size_t partitions)
     : partitioned_transfer(team.actor(),
@@ -176,7 +185,8 @@ bool partitioned_receive::holds() const noexcept {
 void partitioned_receive::resume() noexcept {
   try {
     if (knows_slicing_) {
-      copy(part(0, bytes_), make_buffer(staging_.data(), staging_.size()));
+      return device::finish_with_copy(promise_, actor_.shard_at(promise_.shard), part(0, bytes_),
+                                      make_buffer(staging_.data(), staging_.size()));
     } else {
       adopt_slicing();
       if (!post_slices())

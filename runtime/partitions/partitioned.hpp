@@ -26,7 +26,7 @@ public:
   /// True before the first start too. Obeys the rules of `condition::holds`.
   [[nodiscard]] bool is_done() const noexcept;
   /// Gives the shard, and once `is_done()` the outcome and what a receive got.
-  [[nodiscard]] const request& promise() const noexcept { return promise_; }
+  [[nodiscard]] const request& promise() const noexcept;
 
 protected:
   struct slicing {

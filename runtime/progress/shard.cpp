@@ -25,7 +25,11 @@ shard::shard(unsigned index, transport& carrier, sleepers& asleep, const rank_op
             credit_for_each_peer(options),
             options.crowded},
       self_(options.self), endpoint_(carrier.open(index, *this)),
-      any_thread_runs_user_code_(options.multithreaded), sleepers_(asleep) {}
+      any_thread_runs_user_code_(options.multithreaded), sleepers_(asleep), heap_(carrier.heap()) {}
+
+bool shard::shares_host_with(peer_id peer) const noexcept {
+  return peer == self_ || (heap_ != nullptr && heap_->is_shared_with(peer));
+}
 
 link& shard::open_link(peer_id peer) {
   if (peer != self_) {
@@ -33,7 +37,7 @@ link& shard::open_link(peer_id peer) {
     return *links_[peer];
   }
   if (!own_line_)
-    own_line_ = std::make_unique<own_line>(home_);
+    own_line_ = std::make_unique<own_line>(home_, self_);
   return own_line_->conversation;
 }
 
@@ -51,7 +55,7 @@ void shard::deliver_to_self() {
 void shard::on_channel(peer_id peer, channel& opened) {
   if (peer >= links_.size())
     links_.resize(peer + 1);
-  links_[peer] = std::make_unique<link>(home_, opened);
+  links_[peer] = std::make_unique<link>(home_, peer, opened);
 }
 
 bool shard::resume_stalled() {
@@ -65,11 +69,13 @@ bool shard::resume_stalled() {
 }
 
 void shard::suspend(continuation& work) {
-  owner_.run([&] {
-    suspended_.push(work);
-    has_suspended_.store(true, std::memory_order_relaxed);
-    suspended_are_armed_.store(false, std::memory_order_relaxed);
-  });
+  owner_.run([&] { suspend_as_owner(work); });
+}
+
+void shard::suspend_as_owner(continuation& work) noexcept {
+  suspended_.push(work);
+  has_suspended_.store(true, std::memory_order_relaxed);
+  suspended_are_armed_.store(false, std::memory_order_relaxed);
   home_.bell.nudge(index());
 }
 

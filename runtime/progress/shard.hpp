@@ -24,6 +24,10 @@ public:
   // Any thread may call these, but not as the owner.
 
   [[nodiscard]] unsigned index() const noexcept { return home_.index; }
+  [[nodiscard]] peer_id self() const noexcept { return self_; }
+  [[nodiscard]] bool shares_host_with(peer_id peer) const noexcept;
+  /// Says that the condition of a continuation has come about. The owner may call it too.
+  void ring() noexcept { home_.bell.ring(index()); }
   [[nodiscard]] ownership& owner() noexcept { return owner_; }
 
   enum class poller {
@@ -77,6 +81,8 @@ public:
 
   [[nodiscard]] mailbox& inbound() noexcept { return home_.inbound; }
 
+  void suspend_as_owner(continuation& work) noexcept;
+
   /// The link to another rank, if it is open.
   [[nodiscard]] link* find_link(peer_id peer) const noexcept {
     return peer < links_.size() ? links_[peer].get() : nullptr;
@@ -107,7 +113,7 @@ public:
 
 private:
   struct own_line {
-    explicit own_line(link_home& home) noexcept : conversation(home, wire) {}
+    own_line(link_home& home, peer_id self) noexcept : conversation(home, self, wire) {}
 
     loopback wire;
     link conversation;
@@ -134,6 +140,7 @@ private:
   std::atomic<bool> suspended_are_armed_{true};
   std::atomic<bool> any_thread_runs_user_code_;
   sleepers& sleepers_;
+  const shared_heap* heap_;
 };
 
 } // namespace missive

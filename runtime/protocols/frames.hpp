@@ -41,6 +41,8 @@ enum class frame_kind : std::uint8_t {
   retracted,
   /// Header: bytes of eager messages that have been received.
   credit,
+  /// Header: token, ticket. Answers in place of `grant` if either buffer is on a GPU.
+  divert,
 };
 
 [[nodiscard]] inline frame_header to_header(const envelope& label) noexcept {

@@ -1,6 +1,7 @@
 #include "runtime/protocols/link.hpp"
 
 #include "base/settings.hpp"
+#include "runtime/protocols/diversion.hpp"
 #include "runtime/protocols/shared_copy.hpp"
 #include "runtime/protocols/thresholds.hpp"
 
@@ -26,13 +27,12 @@ inline void store(request& receive, std::size_t offset, const std::byte* piece,
   if (offset >= receive.bytes)
     return;
   size = std::min(size, receive.bytes - offset);
-  if (const combiner* const how = receive.combine) [[unlikely]] {
-    const std::byte* const operand = how->operand + offset;
-    how->kernel(receive.data.base + offset, how->message_is_left ? piece : operand,
-                how->message_is_left ? operand : piece, size / how->element_size);
-  } else {
+  if (receive.combine == nullptr) [[likely]]
     read_data(receive.data, offset, piece, size);
-  }
+  else if (receive.combine->proxy == nullptr)
+    combine_data(*receive.combine, receive.data, offset, piece, size);
+  else
+    receive.combine->proxy->land(piece, size);
 }
 
 bool is_plain_copy(const request& receive) noexcept {
@@ -56,7 +56,7 @@ offer read_offer(const std::byte* payload, std::size_t size) {
       terms.is_eager
           ? !terms.is_exposed && terms.bytes <= highest_eager_limit && terms.data_offset <= size &&
                 terms.data_offset % combiner::largest_element == 0
-          : terms.wants_answer &&
+          : (terms.wants_answer || (terms.is_diverted() && terms.bytes <= highest_eager_limit)) &&
                 (!terms.is_exposed || size >= sizeof terms + sizeof(remote_memory));
   if (!is_sound)
     fail_malformed_frame();
@@ -65,7 +65,8 @@ offer read_offer(const std::byte* payload, std::size_t size) {
 
 } // namespace
 
-link::link(link_home& home, channel& wire) noexcept : out_(home, wire), home_(home), wire_(wire) {
+link::link(link_home& home, peer_id peer, channel& wire) noexcept
+    : out_(home, wire), home_(home), wire_(wire), peer_(peer) {
   wire.sink = this;
 }
 
@@ -142,6 +143,9 @@ void link::dispatch(frame_kind kind, frame_header header, const std::byte* paylo
     return on_retract(to_envelope(header), read_as<std::uint32_t>(payload, size));
   case frame_kind::retracted:
     return out_.on_retracted(token);
+  case frame_kind::divert:
+    return take_over_send(home_.actor, out_.on_divert(token), peer_,
+                          static_cast<std::uint32_t>(header.second));
   case frame_kind::credit:
     return out_.on_credit(header.first);
   default:
@@ -225,6 +229,10 @@ void link::on_retract(const envelope& label, std::uint32_t token) {
 /// Gets the data of a matched message that its sender still has.
 void link::fetch(request& receive, const offer& terms, const std::byte* memory) {
   receive.token = terms.token;
+  if (terms.is_diverted() || (receive.combine != nullptr && receive.combine->proxy != nullptr)) {
+    divert(receive, terms);
+    return;
+  }
   if (receive.bytes == 0) {
     out_.post(frame_kind::finish, {terms.token, 0});
     receive.finish();
@@ -239,6 +247,14 @@ void link::fetch(request& receive, const offer& terms, const std::byte* memory) 
   default:
     return copy_directly(receive, read_as<remote_memory>(memory));
   }
+}
+
+void link::divert(request& receive, const offer& terms) {
+  const diversion way{peer_, terms.wants_answer ? next_ticket() : terms.token, !terms.wants_answer,
+                      terms.is_diverted()};
+  if (terms.wants_answer)
+    out_.post(frame_kind::divert, {terms.token, way.ticket});
+  take_over_receive(home_.actor, receive, way);
 }
 
 void link::grant(request& receive) {

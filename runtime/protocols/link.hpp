@@ -11,7 +11,7 @@ namespace missive {
 /// into the receive that matches it. Only the thread that owns the shard may call it.
 class link final : public frame_sink {
 public:
-  link(link_home& home, channel& wire) noexcept;
+  link(link_home& home, peer_id peer, channel& wire) noexcept;
   virtual ~link() = default;
 
   [[nodiscard]] outbox& out() noexcept { return out_; }
@@ -57,6 +57,7 @@ private:
   void copy_directly(request& receive, const remote_memory& source);
   void invite(const request& receive, std::uint32_t ticket);
   void grant(request& receive);
+  void divert(request& receive, const offer& terms);
 
   outbox out_;
   link_home& home_;
@@ -68,6 +69,7 @@ private:
   intrusive_queue<request> awaiting_help_;
   intrusive_queue<request> awaiting_device_;
   std::uint32_t tickets_ = 0;
+  peer_id peer_;
 };
 
 } // namespace missive

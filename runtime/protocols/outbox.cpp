@@ -111,7 +111,8 @@ bool outbox::write_step(const step& next) noexcept {
                       reinterpret_cast<const std::byte*>(&token), sizeof token))
     return false;
   has_written_ = true;
-  if (next.kind == frame_kind::grant || next.kind == frame_kind::retract)
+  if (next.kind == frame_kind::grant || next.kind == frame_kind::divert ||
+      next.kind == frame_kind::retract)
     wire_.nudge();
   return true;
 }
@@ -148,14 +149,21 @@ bool outbox::write_announcement(request& send) {
   const std::size_t bytes = send.data.bytes;
   offer terms{};
   terms.bytes = bytes;
-  terms.is_eager = bytes <= home_.eager_limit && credit_cost(bytes) <= credit_;
-  terms.wants_answer = !terms.is_eager || send.mode == send_mode::synchronous;
-  terms.is_exposed =
-      !terms.is_eager && send.data.layout == nullptr && bytes >= thresholds::direct_copy;
+  if (send.mode >= send_mode::pushed) [[unlikely]] {
+    terms.wants_answer = send.mode == send_mode::pulled;
+    terms.token = send.token;
+  } else {
+    terms.is_eager = bytes <= home_.eager_limit && credit_cost(bytes) <= credit_;
+    terms.wants_answer = !terms.is_eager || send.mode == send_mode::synchronous;
+    terms.is_exposed =
+        !terms.is_eager && send.data.layout == nullptr && bytes >= thresholds::direct_copy;
+  }
   // The data gets lines of its own, unless the whole frame fits in one.
   const bool is_short = sizeof terms + bytes <= 40 || wire_.max_payload < 2 * line_bytes;
   terms.data_offset =
-      static_cast<std::uint8_t>(is_short ? sizeof terms : line_bytes + skew(send.data, 0));
+      send.mode >= send_mode::pushed
+          ? offer::on_device
+          : static_cast<std::uint8_t>(is_short ? sizeof terms : line_bytes + skew(send.data, 0));
 
   const bool loan_follows = terms.is_eager && lends(send.data);
   const std::size_t size =
@@ -184,7 +192,9 @@ bool outbox::write_announcement(request& send) {
     wire_.nudge();
   if (terms.is_eager)
     credit_ -= credit_cost(bytes);
-  send.stage = terms.is_eager ? phase::sending_eagerly : phase::awaiting_match;
+  send.stage = terms.is_eager       ? phase::sending_eagerly
+               : terms.wants_answer ? phase::awaiting_match
+                                    : phase::committed;
   return true;
 }
 
@@ -276,6 +286,14 @@ void outbox::on_invite(std::uint32_t token, std::uint32_t ticket, std::size_t by
     post(frame_kind::helped, {own.failed, 0});
   if (own.failed)
     wire_.nudge();
+}
+
+request& outbox::on_divert(std::uint32_t token) {
+  if (answered(token).moved != 0)
+    fail_malformed_frame();
+  request& send = take_answered(token);
+  send.stage = phase::committed;
+  return send;
 }
 
 void outbox::on_finish(std::uint32_t token) {

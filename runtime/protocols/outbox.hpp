@@ -39,6 +39,7 @@ public:
   void on_grant(std::uint32_t token, std::size_t bytes);
   void on_invite(std::uint32_t token, std::uint32_t ticket, std::size_t bytes,
                  const remote_memory& target);
+  [[nodiscard]] request& on_divert(std::uint32_t token);
   void on_finish(std::uint32_t token);
   void on_retracted(std::uint32_t token);
   void on_credit(std::size_t bytes);

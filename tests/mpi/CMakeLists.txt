@@ -13,7 +13,7 @@ add_library(missive_mpi_test_main STATIC main.cpp)
 target_link_libraries(missive_mpi_test_main PUBLIC missive_catch missive_mpi Threads::Threads)
 
 add_executable(test_mpi attributes.cpp collectives.cpp communicators.cpp datatypes.cpp
-  environment.cpp errors.cpp partitions.cpp point_to_point.cpp requests.cpp streams.cpp)
+  environment.cpp errors.cpp gpu_calls.cpp partitions.cpp point_to_point.cpp requests.cpp streams.cpp)
 target_link_libraries(test_mpi PRIVATE missive_mpi_test_main)
 foreach(ranks IN ITEMS 1 2 3 5)
   add_mpi_test(calls.${ranks} ${mpiexec} -n ${ranks} $<TARGET_FILE:test_mpi> --abort)

@@ -4,6 +4,7 @@
 
 #include <missive/actors/atoms.hpp>
 #include <missive/actors/buffer.hpp>
+#include <missive/actors/gpu.hpp>
 #include <missive/actors/job.hpp>
 #include <missive/actors/mailbox.hpp>
 

@@ -38,12 +38,17 @@ public:
 
   [[nodiscard]] std::span<std::byte> view() const noexcept { return view_; }
 
+  /// Bytes where messages land on a GPU, or else in the calling thread's current CUDA context.
+  [[nodiscard]] static shared_bytes on_gpu(std::size_t count, std::size_t width, bool is_landing);
+  [[nodiscard]] bool is_on_gpu() const noexcept;
+
   /// Makes this the only user of its bytes, by copying them if need be.
   void unshare();
 
   [[nodiscard]] caf::error save(caf::serializer& sink) const;
-  /// Fails unless the size is a multiple of `width`.
-  [[nodiscard]] caf::error load(caf::deserializer& source, std::size_t width);
+  /// Fails unless the size is a multiple of `width`, and the bytes are where they are wanted.
+  [[nodiscard]] caf::error load(caf::deserializer& source, std::size_t width,
+                                bool wants_gpu = false);
 
 private:
   void swap(shared_bytes& other) noexcept {
