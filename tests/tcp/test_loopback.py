@@ -21,7 +21,8 @@ class Loopback(JobTest):
             self.assertEqual([line.split()[2::2] for line in lines], [["0"]] * 3)
 
     def test_it_listens_on_loopback_only_and_connects_each_pair_once(self) -> None:
-        lines = self.lines(over_tcp(4, "env", "-u", "MISSIVE_INTERFACES", NETWORK_PROBE, "alltoall"))
+        unguided = ("env", "-u", "MISSIVE_INTERFACES")
+        lines = self.lines(over_tcp(4, *unguided, NETWORK_PROBE, "alltoall"))
         self.assertEqual(len(lines), 4)
         for _, _, connections, _, *doors in map(str.split, lines):
             # A socket that lost a simultaneous connect may not be closed yet.
