@@ -28,6 +28,10 @@ file(GLOB driver_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/transports/cuda
 target_sources(missive PRIVATE ${driver_sources})
 target_include_directories(missive SYSTEM PRIVATE ${MISSIVE_CUDA_INCLUDE})
 
+# Only so that it keeps compiling, and the linter knows how.
+add_library(missive_cuda_left_out OBJECT ${PROJECT_SOURCE_DIR}/transports/cuda/left_out.cpp)
+target_include_directories(missive_cuda_left_out PRIVATE ${PROJECT_SOURCE_DIR})
+
 add_library(missive_marker MODULE ${PROJECT_SOURCE_DIR}/transports/cuda/marker.c)
 add_dependencies(missive missive_marker)
 install(TARGETS missive_marker LIBRARY DESTINATION lib)
