@@ -4,6 +4,7 @@
 #include "transports/cuda/driver/stock.hpp"
 
 #include <atomic>
+#include <shared_mutex>
 
 namespace missive::cuda {
 
@@ -18,7 +19,8 @@ public:
     return stock_.take(kind, bytes, taken);
   }
   void give_back(resource kind, std::size_t bytes, void* taken) noexcept override {
-    stock_.give_back(kind, bytes, taken, may_free());
+    const std::shared_lock lock(freeing_);
+    stock_.give_back(kind, bytes, taken, held_streams_);
   }
 
   fault copy(stream queue, void* to, const void* from, std::size_t bytes) noexcept override;
@@ -36,11 +38,21 @@ public:
 
   std::optional<exported_memory> export_memory(const void* address) noexcept override;
   std::byte* open(std::uint32_t exporter, const exported_memory& memory) noexcept override {
+    const std::shared_lock lock(freeing_);
     return imports_.open(exporter, memory, may_free());
   }
-  void close(std::byte* start) noexcept override { imports_.close(start, may_free()); }
+  void close(std::byte* start) noexcept override {
+    const std::shared_lock lock(freeing_);
+    imports_.close(start, may_free());
+  }
 
-  void count_held_streams(int change) noexcept override { held_streams_ += change; }
+  void count_held_streams(int change) noexcept override {
+    // A thread that has just found none held must finish freeing before one is.
+    std::unique_lock lock(freeing_, std::defer_lock);
+    if (change > 0)
+      lock.lock();
+    held_streams_ += change;
+  }
 
 private:
   [[nodiscard]] bool may_free() const noexcept { return held_streams_.load() == 0; }
@@ -57,6 +69,7 @@ private:
   imports imports_;
   std::once_flag loading_;
   CUmodule kernels_ = nullptr;
+  std::shared_mutex freeing_;
   std::atomic<int> held_streams_{0};
 };
 

@@ -38,14 +38,15 @@ fault stock::take(resource kind, std::size_t bytes, void*& taken) {
   return make(kind, bytes, taken);
 }
 
-void stock::give_back(resource kind, std::size_t bytes, void* taken, bool may_free) {
+void stock::give_back(resource kind, std::size_t bytes, void* taken,
+                      const std::atomic<int>& held_streams) {
   const auto limit = static_cast<std::size_t>(process_settings().cuda_cache_bytes);
   std::vector<std::pair<resource, void*>> surplus;
   {
     const std::scoped_lock lock(mutex_);
     shelf& own = shelves_[static_cast<std::size_t>(kind)];
     own.bytes += own.items.emplace_back(item{taken, stocked_size(kind, bytes)}).bytes;
-    for (std::size_t index = 0; may_free && index < shelves_.size(); ++index) {
+    for (std::size_t index = 0; held_streams == 0 && index < shelves_.size(); ++index) {
       for (shelf& full = shelves_[index]; full.bytes > limit;
            full.items.erase(full.items.begin())) {
         surplus.emplace_back(static_cast<resource>(index), full.items.front().handle);

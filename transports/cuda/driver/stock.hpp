@@ -3,6 +3,7 @@
 #include "transports/cuda/driver/functions.hpp"
 
 #include <array>
+#include <atomic>
 #include <mutex>
 #include <vector>
 
@@ -14,8 +15,9 @@ public:
   explicit stock(CUcontext owner) noexcept : owner_(owner) {}
 
   [[nodiscard]] fault take(resource kind, std::size_t bytes, void*& taken);
-  /// With `may_free`, also frees the oldest of each kind that are beyond the limit.
-  void give_back(resource kind, std::size_t bytes, void* taken, bool may_free);
+  /// Unless streams are held, also frees the oldest of each kind that are beyond the limit.
+  void give_back(resource kind, std::size_t bytes, void* taken,
+                 const std::atomic<int>& held_streams);
 
 private:
   struct item {
