@@ -31,6 +31,7 @@ background_thread::~background_thread() {
 }
 
 void background_thread::run() noexcept try {
+  is_library_thread = true;
   if (!light_fences_enabled.load())
     enable_light_fences();
   for (shard_set duties = 0; !bell_.is_dismissed();) {

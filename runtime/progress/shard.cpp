@@ -79,9 +79,7 @@ void shard::suspend_as_owner(continuation& work) noexcept {
   home_.bell.nudge(index());
 }
 
-intrusive_queue<continuation> shard::take_ready(poller who) {
-  const bool may_run_user_code =
-      (who != poller::background && !is_library_thread) || any_thread_runs_user_code_.load();
+intrusive_queue<continuation> shard::take_ready(bool may_run_user_code) {
   intrusive_queue<continuation> ready;
   for (auto waiting = std::exchange(suspended_, {}); !waiting.empty();) {
     continuation& work = waiting.pop();
@@ -100,6 +98,8 @@ bool shard::poll_and_resume(poller who) {
   if (who == poller::waiter && is_armed() && !has_suspended() &&
       (home_.bell.rung() & only_shard(index())) == 0)
     return false;
+  // Not in the command: the lock's holder may run that for us, but we resume what it finds.
+  const bool may_run_user_code = !is_library_thread || any_thread_runs_user_code_.load();
   bool happened = false;
   intrusive_queue<continuation> ready;
   const auto command = [&] {
@@ -107,7 +107,7 @@ bool shard::poll_and_resume(poller who) {
       count_poll();
     happened = handle_events();
     if (has_suspended())
-      ready = take_ready(who);
+      ready = take_ready(may_run_user_code);
   };
   if (who == poller::waiter)
     owner_.try_run(command);

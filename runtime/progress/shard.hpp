@@ -125,7 +125,7 @@ private:
   void count_poll() noexcept { polls_.store(polls() + 1, std::memory_order_relaxed); }
   bool poll_and_resume(poller who);
   bool resume_stalled();
-  [[nodiscard]] intrusive_queue<continuation> take_ready(poller who);
+  [[nodiscard]] intrusive_queue<continuation> take_ready(bool may_run_user_code);
   void wake_sleepers();
 
   ownership owner_;

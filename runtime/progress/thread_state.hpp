@@ -17,7 +17,7 @@ struct alignas(false_sharing_range) thread_state {
 /// Until a thread is `adopted`, a record that all such threads share and that has no bias.
 extern constinit thread_local thread_state* current_thread [[gnu::tls_model("initial-exec")]];
 
-/// Set by a thread that an interface started, and that the program's callbacks don't expect.
+/// Set by a thread that Missive started, and that the program's callbacks don't expect.
 extern constinit thread_local bool is_library_thread [[gnu::tls_model("initial-exec")]];
 
 /// Gives the calling thread a record of its own if it has none.
