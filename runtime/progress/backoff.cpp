@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <ctime>
 
@@ -17,6 +18,10 @@ constexpr unsigned spins_a_round = 128;
 // A yield that finds nobody to run returns in a fraction of this; two context switches don't.
 constexpr auto slow_yield = 1us;
 constexpr std::uint8_t fast_yields_to_forget = 8;
+
+// Two threads that yield to each other can share a core for long while another core is idle. The
+// kernel looks for an idle one when it wakes a thread, so they sleep, at growing intervals.
+constexpr std::uint32_t slow_yields_before_sleep = 32;
 
 // A yield that outlasts a tick of the kernel's clock adds to a score, and a short one takes 1 off.
 constexpr int long_yield_score = 16;
@@ -34,6 +39,8 @@ struct core_history {
   std::uint16_t refusals_left;
   std::uint16_t refusals;
   std::uint16_t idle_calls;
+  /// Since the core was last its own.
+  std::uint32_t slow_yields;
 };
 
 constinit thread_local core_history core [[gnu::tls_model("initial-exec")]]{};
@@ -44,15 +51,21 @@ long kernel_tick() noexcept {
   return now.tv_nsec;
 }
 
-/// Also finds out whether anybody wanted the core.
+/// Also finds out whether anybody wanted the core. Returns false if it is better to sleep.
 bool timed_yield() noexcept {
+  if (core.slow_yields >= slow_yields_before_sleep && std::has_single_bit(core.slow_yields)) {
+    ++core.slow_yields;
+    return false;
+  }
   const auto start = clock::now();
   if (!yield_core())
     return false;
-  if (clock::now() - start >= slow_yield)
+  if (clock::now() - start >= slow_yield) {
     core.contention = fast_yields_to_forget;
-  else if (core.contention > 0)
-    --core.contention;
+    ++core.slow_yields;
+  } else if (core.contention > 0 && --core.contention == 0) {
+    core.slow_yields = 0;
+  }
   return true;
 }
 
