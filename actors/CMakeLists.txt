@@ -11,6 +11,7 @@ target_compile_features(missive_actors PUBLIC cxx_std_20)
 target_compile_options(missive_actors PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(missive_actors PUBLIC Missive::caf PRIVATE missive)
 target_link_options(missive_actors PRIVATE LINKER:-Bsymbolic-functions)
+missive_precompile(missive_actors caf/all.hpp)
 # A message passes through many small functions in different files.
 set_target_properties(missive_actors PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR} INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)

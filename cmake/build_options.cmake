@@ -26,3 +26,13 @@ if(MISSIVE_SANITIZE)
 else()
   add_link_options(LINKER:-z,defs)
 endif()
+
+# Parsing these headers is more than half of most files' compile time.
+function(missive_precompile target)
+  set(headers algorithm array atomic bit chrono coroutine cstring map memory mutex optional span
+    string thread vector fmt/core.h ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+  # Lets ccache see the precompiled header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+endfunction()

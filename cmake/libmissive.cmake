@@ -21,6 +21,7 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/runtime/startup/pmi/pmix_clien
   COMPILE_OPTIONS "-isystem$<JOIN:${pmix_INCLUDE_DIRS},;-isystem>")
 list(FILTER runtime_sources EXCLUDE REGEX "/transports/cuda/(driver/|left_out)")
 add_library(missive SHARED ${runtime_sources})
+missive_precompile(missive)
 include(${CMAKE_CURRENT_LIST_DIR}/cuda.cmake)
 target_link_libraries(missive PUBLIC missive_base Threads::Threads)
 target_link_libraries(missive PRIVATE ${sodium_archive})

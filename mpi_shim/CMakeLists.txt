@@ -26,6 +26,7 @@ function(add_mpi_library target)
   add_library(${target} SHARED ${bodies} ${entry_points} ${abi}/symbols.cpp ${include_folder}/mpi.h)
   target_include_directories(${target} PUBLIC ${include_folder} PRIVATE ${abi})
   target_link_libraries(${target} PRIVATE missive)
+  missive_precompile(${target})
   # The shim has no loops that -O3 speeds up.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
   target_link_options(${target} PRIVATE LINKER:--version-script=${abi}/exports.map)

@@ -19,6 +19,7 @@ target_link_libraries(missive_tools PUBLIC missive_base Threads::Threads ${CMAKE
 string(COMPARE NOTEQUAL "${MISSIVE_SANITIZE}" "" is_sanitized)
 target_link_options(missive_tools PUBLIC LINKER:--as-needed LINKER:--gc-sections
   $<$<NOT:$<BOOL:${is_sanitized}>>:-static-libstdc++ -static-libgcc>)
+missive_precompile(missive_tools)
 add_dependencies(missive_tools missive_audit)
 
 file(GLOB_RECURSE mpiexec_sources CONFIGURE_DEPENDS mpiexec/*.cpp)
@@ -26,6 +27,7 @@ list(FILTER mpiexec_sources EXCLUDE REGEX "/main.cpp$")
 add_library(mpiexec_parts STATIC ${mpiexec_sources})
 target_include_directories(mpiexec_parts SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})
 target_link_libraries(mpiexec_parts PUBLIC missive_tools)
+missive_precompile(mpiexec_parts)
 # None of this is hot, and it compiles in half the time.
 target_compile_options(mpiexec_parts PRIVATE $<$<CONFIG:Release>:-O1>)
 add_executable(mpiexec mpiexec/main.cpp)
