@@ -1,7 +1,8 @@
 add_subdirectory(support)
-add_subdirectory(unit)
-foreach(folder IN ITEMS mpi threads models launcher programs hosts slurm verbs actors tcp cuda)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(TRANSFORM folders REPLACE "/.*" "")
+# Later folders use these two's targets.
+list(REMOVE_ITEM folders support mpi)
+foreach(folder IN ITEMS mpi LISTS folders)
+  add_subdirectory(${folder})
 endforeach()

@@ -14,6 +14,9 @@ enum class handle_kind : std::uint8_t {
   keyval,
   request,
   stream,
+  window,
+  file,
+  session,
 };
 
 /// A handle that isn't predefined ends in this many bits: a generation, then its slot's index.

@@ -102,17 +102,28 @@ def inherit(entry: Entry, siblings: Mapping[str, Entry]) -> Entry:
     return inherit(siblings[parent], siblings) | own if parent else own
 
 
+def merged(section: str, documents: list[Entry]) -> Entry:
+    """The entries of `section` in all of `documents`, none of which may have two."""
+    entries: Entry = {}
+    for document in documents:
+        own = document.get(section, {})
+        if repeated := entries.keys() & own.keys():
+            raise TableError(f"[{section}] has two entries for {', '.join(sorted(repeated))}")
+        entries |= own
+    return entries
+
+
 class Table:
     def __init__(self, folder: Path) -> None:
         vocabulary = read_toml(folder / "kinds.toml")
-        kinds = vocabulary["kinds"]
+        documents = {path.stem: read_toml(path) for path in sorted(folder.glob("functions/*.toml"))}
+        kinds = merged("kinds", [vocabulary, *documents.values()])
         self.kinds = {name: Kind(**inherit(entry, kinds)) for name, entry in kinds.items()}
-        self.conditions: dict[str, str] = vocabulary["conditions"]
+        self.conditions: dict[str, str] = merged("conditions", [vocabulary, *documents.values()])
         self.callbacks: dict[str, str] = read_toml(folder / "callbacks.toml")
-        self.topics = [self._topic(path) for path in sorted(folder.glob("functions/*.toml"))]
+        self.topics = [self._topic(name, document) for name, document in documents.items()]
 
-    def _topic(self, path: Path) -> Topic:
-        document = read_toml(path)
+    def _topic(self, topic: str, document: Entry) -> Topic:
         entries: dict[str, Entry] = {}
         for name, entry in document["functions"].items():
             entries[name] = {"parameters": entry} if isinstance(entry, str) else entry
@@ -124,7 +135,7 @@ class Table:
             for form_name in complete.pop("forms", [None]):
                 form = document["forms"][form_name] if form_name else {}
                 functions += self._widths(name, complete, form)
-        return Topic(path.stem, document["includes"], functions)
+        return Topic(topic, document["includes"], functions)
 
     def _widths(self, name: str, entry: Entry, form: Entry) -> Iterator[Function]:
         texts = [entry["parameters"], entry.get("add", ""), form.get("add", "")]

@@ -12,8 +12,9 @@ endfunction()
 add_library(missive_mpi_test_main STATIC main.cpp)
 target_link_libraries(missive_mpi_test_main PUBLIC missive_catch missive_mpi Threads::Threads)
 
-add_executable(test_mpi attributes.cpp collectives.cpp communicators.cpp datatypes.cpp
-  environment.cpp errors.cpp gpu_calls.cpp partitions.cpp point_to_point.cpp requests.cpp streams.cpp)
+file(GLOB calls CONFIGURE_DEPENDS calls/*.cpp)
+add_executable(test_mpi ${calls})
+missive_precompile(test_mpi tests/support/catch.hpp)
 target_link_libraries(test_mpi PRIVATE missive_mpi_test_main)
 foreach(ranks IN ITEMS 1 2 3 5)
   add_mpi_test(calls.${ranks} ${mpiexec} -n ${ranks} $<TARGET_FILE:test_mpi> --abort)

@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace missive::mpi::abi {
 
@@ -21,9 +22,18 @@ using handle_bits = std::uint32_t;
   return static_cast<handle_bits>(handle);
 }
 
+/// A file's handle is a pointer that leads nowhere. One that is too wide names nothing.
+[[nodiscard]] inline handle_bits to_bits(MPI_File handle) noexcept {
+  const auto number = reinterpret_cast<std::uintptr_t>(handle);
+  return number <= UINT32_MAX ? static_cast<handle_bits>(number) : UINT32_MAX;
+}
+
 template <class Handle>
 [[nodiscard]] constexpr Handle to_handle(handle_bits bits) noexcept {
-  return static_cast<Handle>(bits);
+  if constexpr (std::is_pointer_v<Handle>)
+    return reinterpret_cast<Handle>(std::uintptr_t{bits});
+  else
+    return static_cast<Handle>(bits);
 }
 
 /// The bits above `serial_bits` in every handle of `kind` that isn't predefined.
