@@ -26,6 +26,10 @@ enum class errc : std::uint8_t {
   system,
   /// The CUDA driver failed, in this rank or in the one that sent the message.
   device,
+  /// A one-sided access lies outside its target's window.
+  outside_window,
+  /// A one-sided call doesn't suit the epochs that are open.
+  wrong_epoch,
 };
 
 /// What calls throw. A failure that shows later travels as an `errc` on its request.

@@ -13,6 +13,12 @@ struct block_name {
   std::uint64_t bytes = 0;
 };
 
+/// Some bytes into a block. The block is empty if there is no such place.
+struct block_place {
+  block_name block;
+  std::uint64_t offset = 0;
+};
+
 /// A block as this process maps it. Unmaps when destroyed; the contents outlive that.
 class mapping {
 public:
@@ -45,6 +51,8 @@ public:
   [[nodiscard]] virtual void* allocate_buffer(std::size_t bytes) = 0;
   /// Returns false if `address` didn't come from `allocate_buffer`.
   virtual bool free_buffer(void* address) noexcept = 0;
+  /// Where the given bytes are, if one buffer from `allocate_buffer` holds them all.
+  [[nodiscard]] virtual block_place find_buffer(const std::byte* data, std::size_t bytes) const = 0;
 
   [[nodiscard]] virtual bool is_shared_with(peer_id peer) const noexcept = 0;
 

@@ -57,6 +57,10 @@ int class_of(errc code) noexcept {
     return MPI_ERR_COUNT;
   case errc::out_of_memory:
     return MPI_ERR_NO_MEM;
+  case errc::outside_window:
+    return MPI_ERR_RMA_RANGE;
+  case errc::wrong_epoch:
+    return MPI_ERR_RMA_SYNC;
   case errc::peer_failed:
     return MPI_ERR_PROC_ABORTED;
   default:

@@ -35,4 +35,7 @@ private:
   std::array<std::array<sized_kernel, reduce_op_count>, scalar_count> kernels_;
 };
 
+/// The table for this processor.
+[[nodiscard]] const kernel_table& best_kernels();
+
 } // namespace missive

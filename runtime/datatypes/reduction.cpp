@@ -14,17 +14,12 @@ namespace {
 constexpr std::size_t scratch_bytes = 4096;
 constexpr std::size_t line_bytes = 64;
 
-const kernel_table& kernels() {
-  static const kernel_table table(best_instruction_set());
-  return table;
-}
-
 /// An empty type has no element, and copying needs none. Any kernel for bytes will do for them.
 sized_kernel find_kernel(reduce_op op, const datatype& type) {
   if (const std::optional<element>& operand = type.uniform_element()) [[likely]]
-    return kernels().find(op, *operand);
+    return best_kernels().find(op, *operand);
   if (op >= reduce_op::replace || type.size() == 0)
-    return kernels().find(std::max(op, reduce_op::replace), {scalar::byte});
+    return best_kernels().find(std::max(op, reduce_op::replace), {scalar::byte});
   return {};
 }
 
@@ -89,6 +84,11 @@ void reduce_into_left(reduce_function function, const void* context, const datat
 }
 
 } // namespace
+
+const kernel_table& best_kernels() {
+  static const kernel_table table(best_instruction_set());
+  return table;
+}
 
 reduction::reduction(reduce_op op, const datatype& type)
     : type_(&type), op_(op), commutative_(op < reduce_op::replace) {

@@ -80,6 +80,7 @@ public:
   // Only the owner may call these.
 
   [[nodiscard]] mailbox& inbound() noexcept { return home_.inbound; }
+  [[nodiscard]] std::unique_ptr<window_service>& windows() noexcept { return home_.windows; }
 
   void suspend_as_owner(continuation& work) noexcept;
 

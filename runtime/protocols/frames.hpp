@@ -43,6 +43,8 @@ enum class frame_kind : std::uint8_t {
   credit,
   /// Header: token, ticket. Answers in place of `grant` if either buffer is on a GPU.
   divert,
+  /// One-sided traffic, for the shard's `window_service`. It may pass messages, and they it.
+  window,
 };
 
 [[nodiscard]] inline frame_header to_header(const envelope& label) noexcept {

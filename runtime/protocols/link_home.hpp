@@ -1,8 +1,10 @@
 #pragma once
 
 #include "runtime/mailbox/mailbox.hpp"
+#include "runtime/protocols/window_service.hpp"
 #include "transports/doorbell.hpp"
 
+#include <memory>
 #include <vector>
 
 namespace missive {
@@ -25,6 +27,8 @@ struct link_home {
   std::vector<outbox*> stalled{};
   /// Whether there are any, for threads that don't own the shard.
   std::atomic<bool> is_stalled{false};
+  /// Null until the shard's first window is made.
+  std::unique_ptr<window_service> windows{};
 };
 
 } // namespace missive

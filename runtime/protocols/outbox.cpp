@@ -55,6 +55,26 @@ void outbox::post(frame_kind kind, frame_header header, std::uint32_t token) {
   push();
 }
 
+std::byte* outbox::park(frame_header header, std::size_t size) {
+  parked_.push_back({header, std::vector<std::byte>(size)});
+  parked_bytes_.store(parked_bytes() + sizeof(parked_frame) + size, std::memory_order_relaxed);
+  return parked_.back().payload.data();
+}
+
+/// Returns whether none is left.
+bool outbox::write_parked() noexcept {
+  for (; !parked_.empty(); parked_.pop_front()) {
+    const auto& [header, payload] = parked_.front();
+    if (!wire_.try_send(static_cast<std::uint8_t>(frame_kind::window), header, payload.data(),
+                        payload.size()))
+      return false;
+    has_written_ = true;
+    parked_bytes_.store(parked_bytes() - sizeof(parked_frame) - payload.size(),
+                        std::memory_order_relaxed);
+  }
+  return true;
+}
+
 /// Writes what it can, and leaves the rest to the progress loop.
 void outbox::push() {
   if (flush())
@@ -78,6 +98,8 @@ bool outbox::resume() {
 
 /// Returns whether nothing is left waiting.
 bool outbox::flush() {
+  if (!parked_.empty() && !write_parked()) [[unlikely]]
+    return false;
   for (;;) {
     // Steps go first, so a retraction is never overtaken by a message that reuses its token.
     if (!steps_.empty()) {

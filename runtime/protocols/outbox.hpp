@@ -6,6 +6,8 @@
 #include "runtime/protocols/link_home.hpp"
 #include "runtime/protocols/token_table.hpp"
 
+#include <atomic>
+#include <list>
 #include <vector>
 
 namespace missive {
@@ -32,6 +34,24 @@ public:
   /// Sends a step of a protocol, ahead of waiting messages.
   void post(frame_kind kind, frame_header header, std::uint32_t token = 0);
 
+  /// Sends a frame of `frame_kind::window` after all earlier ones. `fill` writes its payload, which
+  /// is kept here while the channel is full.
+  template <class Fill>
+  void send_to_window(frame_header header, std::size_t size, const Fill& fill) {
+    if (std::byte* const payload = parked_.empty() ? wire_.reserve(size) : nullptr) [[likely]] {
+      fill(payload);
+      wire_.commit(static_cast<std::uint8_t>(frame_kind::window), size, header);
+    } else {
+      fill(park(header, size));
+      push();
+    }
+  }
+  /// The memory that such frames take. Any thread may ask.
+  [[nodiscard]] std::size_t parked_bytes() const noexcept {
+    return parked_bytes_.load(std::memory_order_relaxed);
+  }
+  [[nodiscard]] channel& wire() const noexcept { return wire_; }
+
   /// Tries again after a stall. Returns whether anything was written.
   bool resume();
   [[nodiscard]] bool is_stalled() const noexcept { return is_stalled_; }
@@ -49,6 +69,11 @@ private:
     frame_header header;
     std::uint32_t token;
     frame_kind kind;
+  };
+
+  struct parked_frame {
+    frame_header header;
+    std::vector<std::byte> payload;
   };
 
   [[nodiscard]] bool fits_one_frame(std::size_t bytes) const noexcept {
@@ -70,6 +95,8 @@ private:
     return true;
   }
 
+  [[nodiscard]] std::byte* park(frame_header header, std::size_t size);
+  [[nodiscard]] bool write_parked() noexcept;
   void push();
   [[nodiscard]] bool flush();
   [[nodiscard]] bool write_step(const step& next) noexcept;
@@ -97,6 +124,8 @@ private:
   intrusive_queue<request> backlog_;
   intrusive_queue<request> granted_;
   token_table awaiting_answer_;
+  std::list<parked_frame> parked_;
+  std::atomic<std::size_t> parked_bytes_{0};
 };
 
 } // namespace missive

@@ -28,6 +28,9 @@ public:
     return memory_.allocate_buffer(bytes);
   }
   bool free_buffer(void* address) noexcept override { return memory_.free_buffer(address); }
+  [[nodiscard]] block_place find_buffer(const std::byte* data, std::size_t bytes) const override {
+    return memory_.find_buffer(data, bytes);
+  }
   [[nodiscard]] bool is_shared_with(peer_id peer) const noexcept override {
     return std::ranges::binary_search(neighbours_, peer);
   }

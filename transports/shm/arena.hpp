@@ -53,6 +53,10 @@ public:
     return buffers_.allocate(bytes);
   }
   bool free_buffer(void* address) noexcept override { return buffers_.free(address); }
+  [[nodiscard]] block_place find_buffer(const std::byte* data, std::size_t bytes) const override {
+    const remote_memory found = buffers_.locate(data, bytes).value_or(remote_memory{});
+    return {found.block, found.address};
+  }
   [[nodiscard]] bool is_shared_with(peer_id peer) const noexcept override { return peer < ranks_; }
   void ring(peer_id peer, unsigned shard) noexcept override { slot(peer).bell.ring(shard); }
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "transports/transport.hpp"
+
+namespace missive {
+
+/// Takes a shard's frames of `frame_kind::window`, whose meaning only runtime/windows/ knows.
+/// The owner of the shard calls it.
+class window_service {
+public:
+  virtual ~window_service() = default;
+
+  /// The payload is valid until this returns. It may send.
+  virtual void on_frame(peer_id sender, frame_header header, const std::byte* payload,
+                        std::size_t size) = 0;
+};
+
+} // namespace missive
