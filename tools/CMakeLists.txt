@@ -33,7 +33,8 @@ target_compile_options(mpiexec_parts PRIVATE $<$<CONFIG:Release>:-O1>)
 add_executable(mpiexec mpiexec/main.cpp)
 target_link_libraries(mpiexec PRIVATE mpiexec_parts)
 
-add_executable(missive_command missive/main.cpp)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS missive/*.cpp)
+add_executable(missive_command ${command_sources})
 target_link_libraries(missive_command PRIVATE missive_tools)
 set_target_properties(missive_command PROPERTIES OUTPUT_NAME missive)
 

@@ -1,45 +1,45 @@
 #include "base/error.hpp"
 #include "tools/common/program.hpp"
+#include "tools/missive/commands.hpp"
 
-#include <unistd.h>
-
-#include <cerrno>
+#include <algorithm>
+#include <array>
 #include <cstdio>
 
 namespace missive {
 namespace {
 
-constexpr const char* usage = R"(Usage: missive exec PROGRAM [ARGUMENT...]
-       missive --version
+struct command {
+  std::string_view name;
+  int (*run)(std::span<char*> arguments);
+  std::string_view operands;
+  std::string_view purpose;
+};
 
-  exec  Run PROGRAM with Missive in place of the MPI that it was built for,
-        alone or under another launcher: mpiexec.hydra -n 4 missive exec ./app)";
+constexpr std::array commands{
+    command{"exec", run_exec, "PROGRAM [ARGUMENT...]",
+            "Run PROGRAM on Missive, alone or under another launcher."},
+};
 
-[[noreturn]] void exec(std::span<char*> command) {
-  if (!command.empty() && std::string_view(command[0]) == "--")
-    command = command.subspan(1);
-  if (command.empty())
-    fail(errc::invalid_argument, "exec needs a program to run; see missive --help");
-  variables environment = inherited_variables();
-  stand_in_for_mpi(environment);
-  const string_array assignments(environment);
-  const std::string program = find_program(command[0], environment, {});
-  ::execvpe(program.c_str(), command.data(), assignments.data());
-  throw launch_error(program, errno);
+void print_usage() {
+  std::puts("Usage: missive COMMAND [ARGUMENT...]\n       missive --version\n\nCommands:");
+  for (const command& entry : commands)
+    std::puts(format("  {} {}\n        {}", entry.name, entry.operands, entry.purpose).c_str());
 }
 
 int run(std::span<char*> arguments) {
   if (arguments.size() < 2)
     fail(errc::invalid_argument, "no command was given; see missive --help");
-  const std::string_view command = arguments[1];
-  if (command == "exec")
-    exec(arguments.subspan(2));
-  if (command == "--version")
+  const std::string_view name = arguments[1];
+  if (const auto* found = std::ranges::find(commands, name, &command::name);
+      found != commands.end())
+    return found->run(arguments.subspan(1));
+  if (name == "--version")
     std::puts("Missive " MISSIVE_VERSION);
-  else if (command == "--help" || command == "-h")
-    std::puts(usage);
+  else if (name == "--help" || name == "-h")
+    print_usage();
   else
-    fail(errc::invalid_argument, "there is no command \"{}\"; see missive --help", command);
+    fail(errc::invalid_argument, "there is no command \"{}\"; see missive --help", name);
   return 0;
 }
 

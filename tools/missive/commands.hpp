@@ -1,0 +1,11 @@
+#pragma once
+
+#include <span>
+
+// The commands of `missive`. Each gets its own name and what follows, and returns the exit status.
+
+namespace missive {
+
+int run_exec(std::span<char*> arguments);
+
+} // namespace missive
