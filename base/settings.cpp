@@ -40,6 +40,8 @@ constexpr std::array table{
             "Whether ranks of one host may copy straight from each other's GPU memory."},
     setting{"MISSIVE_CUDA_IPC_CACHE", &settings::cuda_ipc_cache, 0, 65536,
             "How many GPU allocations of other ranks stay mapped for the next message."},
+    setting{"MISSIVE_CUDA_RDMA", &settings::cuda_rdma, 0, 1,
+            "Whether an RDMA device may read and write GPU memory itself."},
     setting{"MISSIVE_CUDA_CACHE_BYTES", &settings::cuda_cache_bytes, 0, 65536 * mebibyte,
             "Bytes of unused pinned memory, and again of GPU memory, that a context keeps."},
     setting{"MISSIVE_NETWORK_TIMEOUT", &settings::network_timeout, 3, 86'400,

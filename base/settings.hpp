@@ -23,6 +23,7 @@ struct settings {
   std::int64_t cuda_default_stream = 1;
   std::int64_t cuda_ipc = 1;
   std::int64_t cuda_ipc_cache = 64;
+  std::int64_t cuda_rdma = 1;
   std::int64_t cuda_cache_bytes = 256 * 1024 * 1024;
   std::int64_t network_timeout = 20;
   std::string transports{};

@@ -91,6 +91,11 @@ public:
     return false;
   }
 
+  /// Whether `pin` and `start_get` are worth a try on a buffer, which only a device may touch if it
+  /// `is_on_gpu`.
+  [[nodiscard]] virtual bool can_pin(const std::byte*, std::size_t, bool /*is_on_gpu*/) {
+    return false;
+  }
   /// `expose` for a message's data, which a device may keep pinned until `withdraw(name)`.
   [[nodiscard]] virtual remote_memory pin(std::uint32_t /*name*/, const std::byte* data,
                                           std::size_t bytes) {

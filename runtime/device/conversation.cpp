@@ -58,6 +58,22 @@ std::optional<loan> conversation::lend(const region& flat) const noexcept {
   return allocation ? std::optional(loan{*allocation, address - allocation->start}) : std::nullopt;
 }
 
+bool conversation::is_open_to_network() const {
+  bool is_open = false;
+  if (!has_failed() && memory_.is_flat() && memory_.data.bytes != 0)
+    with_link([&](link& line) {
+      is_open = line.wire().can_pin(memory_.data.base, memory_.data.bytes, memory_.place.is_device);
+    });
+  return is_open;
+}
+
+void conversation::with_link(function_ref<void(link&)> command) const {
+  home().owner().run([&] {
+    command(home().link_to(way_.peer));
+    home().settle();
+  });
+}
+
 envelope conversation::label_from(role author) const noexcept {
   const context_id context = author == role::receiver ? wish_context
                              : way_.is_pushed         ? pushed_context

@@ -1,17 +1,24 @@
 #pragma once
 
+#include "base/function_ref.hpp"
 #include "runtime/device/pipeline.hpp"
 #include "runtime/messaging.hpp"
 #include "runtime/protocols/diversion.hpp"
+#include "transports/transport.hpp"
 
 // How the two ends of a diverted message agree on its way. The receiver sends wishes:
 //
+//   pin       by a receiver whose network device could read the data. The answer may say where.
 //   lend      to a sender on a GPU. The answer says that its data is ready, and may lend it.
 //   fill      lends the receiver's buffer to a sender on the host. The answer says if it is full.
 //   stream    the data then comes in chunks, which ends the conversation.
 //   done      ends it too.
 //
 // A sender that has failed lends nothing and sends empty chunks.
+
+namespace missive {
+class link;
+}
 
 namespace missive::device {
 
@@ -22,7 +29,7 @@ struct loan {
 };
 
 struct note {
-  enum class wish : std::uint8_t { lend, fill, stream, done };
+  enum class wish : std::uint8_t { pin, lend, fill, stream, done };
 
   wish kind = wish::done;
   /// In `lend`: the receiver could use a loan. In the answer to `fill`: its buffer is full.
@@ -30,6 +37,8 @@ struct note {
   /// How many the receiver wants.
   std::uint64_t bytes = 0;
   std::optional<loan> lent = std::nullopt;
+  /// In the answer to `pin`; without bytes if that was refused.
+  remote_memory pinned{};
 };
 
 /// A loan, as this process reaches it while this lives.
@@ -62,6 +71,11 @@ protected:
   [[nodiscard]] bool is_near() const noexcept;
   /// Empty unless the driver exports `flat`.
   [[nodiscard]] std::optional<loan> lend(const region& flat) const noexcept;
+
+  /// Whether the network device between the two ends may reach this end's memory itself.
+  [[nodiscard]] bool is_open_to_network() const;
+  /// Runs `command` on the link to the other end, as the owner of its shard.
+  void with_link(function_ref<void(link&)> command) const;
 
   task tell(note said);
   /// Gives `done` if the other end is gone.

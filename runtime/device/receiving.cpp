@@ -51,14 +51,31 @@ private:
       co_return;
     }
     bool has_data = false;
-    if (!way_.is_from_device)
+    if (!way_.is_pushed && combine_ == nullptr && is_open_to_network())
+      co_await read_over_network(has_data);
+    if (!has_data && !way_.is_from_device)
       co_await have_filled(has_data);
-    else if (!way_.is_pushed)
+    else if (!has_data && !way_.is_pushed)
       co_await borrow(has_data);
     if (has_data)
       co_await tell({.kind = note::wish::done});
     else
       co_await stream(promise_.bytes, combine_);
+  }
+
+  task read_over_network(bool& has_data) {
+    co_await tell({.kind = note::wish::pin, .bytes = memory_.data.bytes});
+    note answer;
+    co_await hear(answer);
+    co_await await_fences(*this);
+    if (has_failed() || answer.pinned.block.bytes < memory_.data.bytes)
+      co_return;
+    request reading;
+    reading.begin(home().index());
+    reading.hold(memory_.data);
+    with_link([&](link& line) { line.start_read(reading, answer.pinned); });
+    co_await until(reading);
+    has_data = reading.outcome == errc::ok && !reading.direct_copy_failed;
   }
 
   task borrow(bool& has_data) {

@@ -5,6 +5,7 @@
 #include "runtime/progress/shard.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace missive::device {
 namespace {
@@ -50,11 +51,15 @@ private:
 
   task serve() {
     lease packed;
+    note answer;
     for (note wish;;) {
       co_await hear(wish);
+      if (std::exchange(answer, {}).pinned.block.bytes != 0)
+        with_link([&](link& line) { line.wire().withdraw(pin_name()); });
       memory_.data.bytes = std::min<std::size_t>(memory_.data.bytes, wish.bytes);
-      note answer;
-      if (wish.kind == note::wish::lend) {
+      if (wish.kind == note::wish::pin) {
+        co_await pin(answer.pinned);
+      } else if (wish.kind == note::wish::lend) {
         co_await prepare_loan(wish.agrees, packed, answer.lent);
       } else if (wish.kind == note::wish::fill && wish.lent) {
         co_await fill_loan(*wish.lent, answer.agrees);
@@ -65,6 +70,19 @@ private:
       }
       co_await tell(answer);
     }
+  }
+
+  /// The tokens of ordinary messages, which name their pinned data, are small numbers.
+  [[nodiscard]] std::uint32_t pin_name() const noexcept { return ~way_.ticket; }
+
+  task pin(remote_memory& pinned) {
+    if (!is_open_to_network())
+      co_return;
+    co_await await_fences(*this);
+    if (!has_failed())
+      with_link([&](link& line) {
+        pinned = line.wire().pin(pin_name(), memory_.data.base, memory_.data.bytes);
+      });
   }
 
   /// Data with gaps is packed on the GPU, and that copy is lent.

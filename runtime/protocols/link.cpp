@@ -242,6 +242,7 @@ void link::fetch(request& receive, const offer& terms, const std::byte* memory) 
   case reach::none:
     return grant(receive);
   case reach::by_device:
+    receive.mode = send_mode::standard;
     awaiting_device_.push(receive);
     return wire_.start_get(receive.data.base, read_as<remote_memory>(memory), receive.bytes);
   default:
@@ -291,8 +292,17 @@ reach link::choose_reach(const request& receive, const remote_memory& source) {
   return channel_suits && is_slow ? reach::none : way;
 }
 
+void link::start_read(request& copy, const remote_memory& source) {
+  copy.mode = send_mode::pulled;
+  awaiting_device_.push(copy);
+  wire_.start_get(copy.data.base, source, copy.data.bytes);
+}
+
 void link::on_got(bool failed) {
   request& receive = awaiting_device_.pop();
+  receive.direct_copy_failed = failed;
+  if (receive.mode == send_mode::pulled)
+    return receive.finish();
   if (failed)
     return grant(receive);
   out_.post(frame_kind::finish, {receive.token, 0});

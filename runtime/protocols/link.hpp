@@ -15,6 +15,7 @@ public:
   virtual ~link() = default;
 
   [[nodiscard]] outbox& out() noexcept { return out_; }
+  [[nodiscard]] channel& wire() const noexcept { return wire_; }
   [[nodiscard]] shard& home_shard() const noexcept { return home_.actor; }
 
   bool on_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
@@ -24,6 +25,10 @@ public:
 
   /// Gives `receive` a message of this peer that the mailbox had held.
   void receive_held(request& receive, arrival::owner message);
+
+  /// Has the device fill the buffer of `copy`, which is no message, from what the peer has pinned.
+  /// It finishes with `direct_copy_failed` set or not.
+  void start_read(request& copy, const remote_memory& source);
 
 private:
   /// The eager message whose pieces are coming in, and where they go: one of the two is set.

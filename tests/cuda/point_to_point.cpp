@@ -1,5 +1,6 @@
 #include "tests/cuda/support.hpp"
 
+#include <cstdlib>
 #include <list>
 
 namespace missive::test {
@@ -40,6 +41,24 @@ TEST_CASE("every pairing of memory kinds works, contiguous and strided", "[messa
         pass_around(from, strided, to, strided);
       }
     }
+  }
+}
+
+TEST_CASE("an RDMA device moves GPU memory itself where it may", "[rdma]") {
+  const using_gpu gpu;
+  const bool may =
+      std::getenv("STAND_IN_PEER_MEMORY") != nullptr && std::getenv("MISSIVE_CUDA_RDMA") == nullptr;
+  for (const auto& [from, to] : main_pairings) {
+    CAPTURE(from, to);
+    const array source(from, series(large, rank_in()));
+    const array target(to, large);
+    delay(nullptr);
+    const std::size_t before = CONTROL(stand_in_bytes_over_the_bus)();
+    MPI_Sendrecv(source.data(), large, MPI_INT, right(), 0, target.data(), large, MPI_INT, left(),
+                 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    const std::size_t staged = CONTROL(stand_in_bytes_over_the_bus)() - before;
+    CHECK((staged == 0) == (may && from != kind::pool));
+    CHECK(target.is(series(large, left())));
   }
 }
 

@@ -35,6 +35,8 @@ struct place {
 [[nodiscard]] bool is_supported() noexcept;
 
 [[nodiscard]] bool is_device_memory(const void* address) noexcept;
+/// Whether it is from `cuMemAlloc`: unlike managed, pool and virtual memory, that stays put.
+[[nodiscard]] bool is_fixed_on_device(const void* address) noexcept;
 [[nodiscard]] place locate(const void* address) noexcept;
 /// For a default stream, the calling thread's current context.
 [[nodiscard]] place locate_stream(stream queue) noexcept;

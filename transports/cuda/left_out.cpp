@@ -16,6 +16,10 @@ bool is_device_memory(const void* /*address*/) noexcept {
   return false;
 }
 
+bool is_fixed_on_device(const void* /*address*/) noexcept {
+  return false;
+}
+
 place locate(const void* /*address*/) noexcept {
   return {};
 }

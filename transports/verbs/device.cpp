@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
+#include "transports/cuda/gpu.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -90,6 +91,20 @@ void device::say_what_is_lost() {
 void device::fail_connection(peer_id peer, std::string_view reason) const noexcept {
   home_.report_failure(peer, format("{}: {}. MISSIVE_TRANSPORTS=shm,tcp does without RDMA",
                                     port_.device_name, reason));
+}
+
+bool device::reaches_gpu(const std::byte* data) noexcept {
+  if (home_.tuning().cuda_rdma == 0 || !cuda::is_fixed_on_device(data))
+    return false;
+  // It takes the kernel's nvidia-peermem module, and only a registration tells whether that serves
+  // this device. It must ask to write: for reading alone, the kernel would pin the blank pages
+  // that only reserve the GPU's addresses.
+  std::call_once(gpu_is_tried_, [&] {
+    ibv_mr* const trial =
+        ibv().reg_mr(domain(), const_cast<std::byte*>(data), 1, IBV_ACCESS_LOCAL_WRITE);
+    takes_gpu_memory_ = trial != nullptr && ibv().dereg_mr(trial) == 0;
+  });
+  return takes_gpu_memory_;
 }
 
 pinned device::pin(const std::byte* data, std::size_t bytes, int access) noexcept {

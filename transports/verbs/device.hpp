@@ -5,6 +5,7 @@
 #include "transports/verbs/port.hpp"
 
 #include <atomic>
+#include <mutex>
 
 namespace missive::verbs {
 
@@ -35,6 +36,9 @@ public:
   /// Null if the budget is spent or the device refuses. `access` is of `ibv_access_flags`.
   [[nodiscard]] pinned pin(const std::byte* data, std::size_t bytes, int access) noexcept;
 
+  /// Whether the device can be given the GPU memory at `data`.
+  [[nodiscard]] bool reaches_gpu(const std::byte* data) noexcept;
+
   /// Ends the job, since a peer that lives can't be reached.
   void fail_connection(peer_id peer, std::string_view reason) const noexcept;
 
@@ -52,6 +56,8 @@ private:
   handle<ibv_pd> domain_;
   std::atomic<std::size_t> pinned_bytes_{0};
   std::atomic<bool> limit_is_known_{false};
+  std::once_flag gpu_is_tried_;
+  bool takes_gpu_memory_ = false;
 };
 
 } // namespace missive::verbs

@@ -189,8 +189,13 @@ void verbs_channel::resume() {
     sink->on_got(reader_.take_result());
 }
 
+bool verbs_channel::can_pin(const std::byte* data, std::size_t bytes, bool is_on_gpu) {
+  return bytes >= static_cast<std::size_t>(home_.nic.home().tuning().rdma_threshold) &&
+         (!is_on_gpu || home_.nic.reaches_gpu(data));
+}
+
 remote_memory verbs_channel::pin(std::uint32_t name, const std::byte* data, std::size_t bytes) {
-  if (bytes < static_cast<std::size_t>(home_.nic.home().tuning().rdma_threshold))
+  if (!can_pin(data, bytes, false))
     return {};
   pinned memory = home_.nic.pin(data, bytes, IBV_ACCESS_REMOTE_READ);
   if (!memory)

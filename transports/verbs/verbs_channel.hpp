@@ -43,6 +43,7 @@ public:
   /// Any frame makes a completion event at a peer that has stopped polling, and that is a nudge.
   void nudge() noexcept override {}
 
+  [[nodiscard]] bool can_pin(const std::byte* data, std::size_t bytes, bool is_on_gpu) override;
   [[nodiscard]] remote_memory pin(std::uint32_t name, const std::byte* data,
                                   std::size_t bytes) override;
   void withdraw(std::uint32_t name) noexcept override { exposed_.erase(name); }

@@ -2,6 +2,7 @@
 
 // What the stand-in exports beyond the driver's interface. Tests look these up at run time, and do
 // without them on a real GPU. STAND_IN_REFUSES in the environment may name `ipc` and `kernels`.
+// STAND_IN_PEER_MEMORY lets an RDMA device register what `cuMemAlloc` gives.
 
 #include <cstddef>
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <bit>
+#include <cstdlib>
 #include <cstring>
 
 namespace stand_in {
@@ -53,7 +54,10 @@ int make_file(std::size_t bytes) {
 void attach(allocation& memory, int file) {
   memory.file = file;
   map_at(memory.start + arena_bytes, memory.bytes, file);
-  if (memory.what == kind::pinned || memory.what == kind::managed)
+  // Soft-RoCE reaches whatever the host does.
+  const bool is_peer_memory =
+      memory.what == kind::device && std::getenv("STAND_IN_PEER_MEMORY") != nullptr;
+  if (memory.what == kind::pinned || memory.what == kind::managed || is_peer_memory)
     map_at(memory.start, memory.bytes, file);
 }
 

@@ -52,6 +52,13 @@ bool is_device_memory(const void* address) noexcept {
   return pointer_facts(address).is_device;
 }
 
+bool is_fixed_on_device(const void* address) noexcept {
+  unsigned is_capable = 0;
+  return query_pointer<CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE>(address, is_capable) ==
+             CUDA_SUCCESS &&
+         is_capable != 0;
+}
+
 place locate(const void* address) noexcept {
   const pointer_facts facts(address);
   if (facts.is_device && facts.failure != nullptr)
