@@ -10,7 +10,7 @@ void check_apart(const buffer& first, const buffer& second) {
 }
 
 void check_own_block(const launcher& launch, const array& own, const blocks& all) {
-  if (own && all)
+  if (own && all && !launch.comm().is_inter())
     check_apart(own.data(), all(launch.rank()));
 }
 
@@ -44,7 +44,7 @@ void allgather(const launcher& launch, const array& own, const blocks& all) {
 }
 
 void alltoall(const launcher& launch, const blocks& outgoing, const blocks& incoming) {
-  if (outgoing && outgoing.address == incoming.address) [[unlikely]]
+  if (outgoing && outgoing.address == incoming.address && !launch.comm().is_inter()) [[unlikely]]
     check_apart(outgoing(launch.rank()), incoming(launch.rank()));
   launch(collectives::alltoall{outgoing, incoming});
 }

@@ -3,9 +3,17 @@
 namespace missive::mpi {
 namespace {
 
-void check_list(list_argument list) {
-  if (!list.value)
+void check_list(list_argument list, int length) {
+  if (!list.value && length != 0)
     reject_null(list.name);
+}
+
+collectives::integers checked_counts(list_argument counts, int length) {
+  check_list(counts, length);
+  for (int rank = 0; rank < length; ++rank)
+    if (counts.value[rank] < 0) [[unlikely]]
+      reject_negative_element({counts.value[rank], counts.name}, rank);
+  return counts.value;
 }
 
 /// Displacements from `MPI_BOTTOM` are addresses themselves.
@@ -34,37 +42,33 @@ array to_array_or_in_place(address_argument address, integer_argument count, typ
 }
 
 collectives::integers to_counts(list_argument counts, const comm_object& comm) {
-  check_list(counts);
-  for (int rank = 0; rank < comm.peers; ++rank)
-    if (counts.value[rank] < 0) [[unlikely]]
-      reject_negative_element({counts.value[rank], counts.name}, rank);
-  return counts.value;
+  return checked_counts(counts, comm.team->size());
 }
 
-blocks to_blocks(const comm_object& /*comm*/, address_argument address, integer_argument count,
+blocks to_blocks(int /*length*/, address_argument address, integer_argument count,
                  type_argument type) {
   const array first = to_array(address, count, type);
   return blocks::regular(first.address, first.count, *first.type);
 }
 
-blocks to_blocks(const comm_object& comm, address_argument address, list_argument counts,
+blocks to_blocks(int length, address_argument address, list_argument counts,
                  list_argument displacements, type_argument type) {
-  check_list(displacements);
-  const blocks all = blocks::varying(address.value, to_counts(counts, comm), displacements.value,
-                                     to_committed(type).layout);
+  check_list(displacements, length);
+  const blocks all = blocks::varying(address.value, checked_counts(counts, length),
+                                     displacements.value, to_committed(type).layout);
   if (!is_ordinary(address.value))
-    for (int rank = 0; rank < comm.peers; ++rank)
+    for (int rank = 0; rank < length; ++rank)
       check_block(address, all.counts[rank], all.displacements[rank], *all.type);
   return all;
 }
 
-mixed_blocks to_blocks(const comm_object& comm, address_argument address, list_argument counts,
+mixed_blocks to_blocks(int length, address_argument address, list_argument counts,
                        list_argument displacements, argument<const MPI_Datatype*> types) {
-  check_list(displacements);
-  const collectives::integers lengths = to_counts(counts, comm);
-  const std::span<const MPI_Datatype> handles = to_span(types, comm.peers);
+  check_list(displacements, length);
+  const collectives::integers lengths = checked_counts(counts, length);
+  const std::span<const MPI_Datatype> handles = to_span(types, length);
   std::vector<const datatype*> layouts(handles.size());
-  for (int rank = 0; rank < comm.peers; ++rank) {
+  for (int rank = 0; rank < length; ++rank) {
     if (lengths[rank] != 0) {
       layouts[rank] = &to_committed({handles[rank], types.name}).layout;
       check_block(address, lengths[rank], displacements.value[rank], *layouts[rank]);

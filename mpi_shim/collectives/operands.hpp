@@ -22,23 +22,26 @@ struct mixed_blocks : blocks {
 [[nodiscard]] array to_array_or_in_place(address_argument address, integer_argument count,
                                          type_argument type, bool in_place_allowed);
 
-/// One count for each rank.
+/// One count for each rank of the local group.
 [[nodiscard]] collectives::integers to_counts(list_argument counts, const comm_object& comm);
 
-[[nodiscard]] blocks to_blocks(const comm_object& comm, address_argument address,
-                               integer_argument count, type_argument type);
-[[nodiscard]] blocks to_blocks(const comm_object& comm, address_argument address,
-                               list_argument counts, list_argument displacements,
+// Each of these describes `length` blocks.
+
+[[nodiscard]] blocks to_blocks(int length, address_argument address, integer_argument count,
                                type_argument type);
-[[nodiscard]] mixed_blocks to_blocks(const comm_object& comm, address_argument address,
-                                     list_argument counts, list_argument displacements,
+[[nodiscard]] blocks to_blocks(int length, address_argument address, list_argument counts,
+                               list_argument displacements, type_argument type);
+[[nodiscard]] mixed_blocks to_blocks(int length, address_argument address, list_argument counts,
+                                     list_argument displacements,
                                      argument<const MPI_Datatype*> types);
 
 template <class... Operands>
 [[nodiscard]] auto to_blocks_or_in_place(const comm_object& comm, address_argument address,
                                          Operands... operands) {
-  using result = decltype(to_blocks(comm, address, operands...));
-  return address.value == MPI_IN_PLACE ? result{} : to_blocks(comm, address, operands...);
+  using result = decltype(to_blocks(comm.peers, address, operands...));
+  return address.value == MPI_IN_PLACE && !comm.is_inter()
+             ? result{}
+             : to_blocks(comm.peers, address, operands...);
 }
 
 } // namespace missive::mpi

@@ -24,7 +24,21 @@ inline collectives::reduction_arguments checked(address_argument input,
   return {input.value, const_cast<void*>(output.value), static_cast<std::size_t>(count), op};
 }
 
+inline void check_not_in_place(const launcher& launch, const address_argument& input) {
+  if (input.value == MPI_IN_PLACE && launch.comm().is_inter()) [[unlikely]]
+    reject(MPI_ERR_BUFFER, "{} is MPI_IN_PLACE, which an intercommunicator doesn't allow",
+           input.name);
+}
+
 } // namespace
+
+bound_reduction to_rooted_reduction(argument<MPI_Op> op, type_argument type, int root) {
+  if (root == collectives::root_beside) [[unlikely]] {
+    op.value = MPI_BOR;
+    type.value = MPI_BYTE;
+  }
+  return to_reduction(op, type);
+}
 
 collectives::reduction_arguments allreduce_arguments(const address_argument& input,
                                                      const address_argument& output,
@@ -35,17 +49,19 @@ collectives::reduction_arguments allreduce_arguments(const address_argument& inp
 void reduce(const launcher& launch, const address_argument& input, const address_argument& output,
             std::int64_t count, bound_reduction& op, int root) {
   const bool is_root = launch.comm().is_root(root);
-  if (!is_root)
+  const bool gives = launch.comm().has_peer(root);
+  if (gives && !is_root)
     check_address(input, count, op.op.type());
+  const address_argument used_input{gives ? input.value : nullptr, input.name};
   const address_argument used_output{is_root ? output.value : nullptr, output.name};
-  launch(
-      collectives::reduce{checked(input, used_output, {count, is_root ? count : 0}, count, op.op),
-                          root},
-      &op.context);
+  const amounts used{gives ? count : 0, is_root ? count : 0};
+  launch(collectives::reduce{checked(used_input, used_output, used, count, op.op), root},
+         &op.context);
 }
 
 void allreduce(const launcher& launch, const address_argument& input,
                const address_argument& output, std::int64_t count, bound_reduction& op) {
+  check_not_in_place(launch, input);
   launch(collectives::allreduce{checked(input, output, {count, count}, count, op.op)}, &op.context);
 }
 
@@ -65,8 +81,9 @@ void exscan(const launcher& launch, const address_argument& input, const address
 void reduce_scatter(const launcher& launch, const address_argument& input,
                     const address_argument& output, collectives::integers counts,
                     bound_reduction& op) {
+  check_not_in_place(launch, input);
   std::int64_t total = 0;
-  for (int rank = 0; rank < launch.comm().peers; ++rank)
+  for (int rank = 0; rank < launch.comm().team->size(); ++rank)
     if (__builtin_add_overflow(total, counts[rank], &total))
       reject(MPI_ERR_COUNT, "the sum of recvcounts doesn't fit in 64 bits");
   launch(
@@ -77,6 +94,7 @@ void reduce_scatter(const launcher& launch, const address_argument& input,
 
 void reduce_scatter_block(const launcher& launch, const address_argument& input,
                           const address_argument& output, std::int64_t count, bound_reduction& op) {
+  check_not_in_place(launch, input);
   launch(collectives::reduce_scatter{checked(input, output, {count, count}, count, op.op)},
          &op.context);
 }

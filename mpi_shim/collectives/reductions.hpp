@@ -10,6 +10,10 @@ namespace missive::mpi {
                                                                    std::int64_t count,
                                                                    const reduction& op);
 
+/// The root's neighbours in an intercommunicator may pass any operation and datatype.
+[[nodiscard]] bound_reduction to_rooted_reduction(argument<MPI_Op> op, type_argument type,
+                                                  int root);
+
 void reduce(const launcher& launch, const address_argument& input, const address_argument& output,
             std::int64_t count, bound_reduction& op, int root);
 void allreduce(const launcher& launch, const address_argument& input,

@@ -17,14 +17,6 @@ constexpr std::array assertion_keys{"mpi_assert_no_any_tag", "mpi_assert_no_any_
                                     "mpi_assert_exact_length", "mpi_assert_allow_overtaking"};
 constexpr unsigned no_any_tag = 1;
 
-comm_object& make_child(comm_object& parent, ref<communicator> team) {
-  return handle_table<comm_object>::create(std::move(team), parent.current_handler());
-}
-
-MPI_Comm make_child_or_null(comm_object& parent, ref<communicator> team) {
-  return team ? handle_of(make_child(parent, std::move(team))) : MPI_COMM_NULL;
-}
-
 /// Members may pass different hints or none, so all of them take part in the agreement.
 collectives::operation_ptr apply_hints(collectives::form how, MPI_Comm made, hints wishes) {
   auto& fresh = to_object<comm_object>({made, "newcomm"});
@@ -68,11 +60,6 @@ int* predefined_attribute(int keyval) {
 
 } // namespace
 
-void reject_rank(argument<int> rank, int peers, int error_class) {
-  reject(error_class, "{} is {}, but the communicator's ranks go from 0 to {}", rank.name,
-         rank.value, peers - 1);
-}
-
 void open_predefined_communicators(instance& runtime) {
   auto& fatal = to_object<errhandler_object>({MPI_ERRORS_ARE_FATAL, "errhandler"});
   const auto open = [&](MPI_Comm handle, const char* name, const ref<communicator>& team) {
@@ -83,14 +70,17 @@ void open_predefined_communicators(instance& runtime) {
 }
 
 MPI_Group comm_group(const comm_object& comm) {
-  return make_group(comm.team->members());
+  return make_group(comm.team->members(), comm.session);
 }
 
 int comm_compare(const comm_object& first, const comm_object& second) {
   if (&first == &second)
     return MPI_IDENT;
-  const int groups = compare_members(*first.team->members(), *second.team->members());
-  return groups == MPI_IDENT ? MPI_CONGRUENT : groups;
+  if (first.is_inter() != second.is_inter())
+    return MPI_UNEQUAL;
+  const similarity found = std::max(compare(*first.team->members(), *second.team->members()),
+                                    compare(*first.team->addressed(), *second.team->addressed()));
+  return found == similarity::identical ? MPI_CONGRUENT : to_comparison(found);
 }
 
 bool comm_get_attr(comm_object& comm, argument<int> keyval, void*& value) {

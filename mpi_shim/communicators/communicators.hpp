@@ -15,8 +15,8 @@ void open_predefined_communicators(instance& runtime);
 [[nodiscard]] inline int comm_rank(const comm_object& comm) {
   return comm.team->rank();
 }
-[[nodiscard]] inline bool comm_test_inter(const comm_object& /*comm*/) {
-  return false;
+[[nodiscard]] inline bool comm_test_inter(const comm_object& comm) {
+  return comm.is_inter();
 }
 [[nodiscard]] MPI_Group comm_group(const comm_object& comm);
 [[nodiscard]] int comm_compare(const comm_object& first, const comm_object& second);

@@ -8,12 +8,12 @@ group_object* group_object::make_predefined(MPI_Group handle) {
   return handle == MPI_GROUP_EMPTY ? new group_object(make_ref<group>(0, 0)) : nullptr;
 }
 
-MPI_Group make_group(group_ref members) {
-  return members->size() == 0 ? MPI_GROUP_EMPTY : make_handle<group_object>(std::move(members));
+MPI_Group make_group(group_ref members, std::shared_ptr<session_state> session) {
+  return members->size() == 0 ? MPI_GROUP_EMPTY
+                              : make_handle<group_object>(std::move(members), std::move(session));
 }
 
-int compare_members(const group& first, const group& second) {
-  const similarity found = compare(first, second);
+int to_comparison(similarity found) {
   if (found == similarity::identical)
     return MPI_IDENT;
   return found == similarity::similar ? MPI_SIMILAR : MPI_UNEQUAL;
@@ -34,12 +34,13 @@ void group_translate_ranks(const group_object& from, std::span<const int> ranks,
 
 MPI_Group combine_groups(decltype(group_union) combine, const group_object& first,
                          const group_object& second) {
-  return make_group(combine(*first.members, *second.members));
+  return make_group(combine(*first.members, *second.members),
+                    first.session ? first.session : second.session);
 }
 
 MPI_Group select_ranks(decltype(include) select, const group_object& whole,
                        std::span<const int> ranks) {
-  return make_group(select(*whole.members, ranks));
+  return make_group(select(*whole.members, ranks), whole.session);
 }
 
 MPI_Group select_ranges(decltype(include_ranges) select, const group_object& whole,
@@ -48,7 +49,7 @@ MPI_Group select_ranges(decltype(include_ranges) select, const group_object& who
   converted.reserve(ranges.size());
   for (const auto& [first, last, stride] : ranges)
     converted.push_back({first, last, stride});
-  return make_group(select(*whole.members, converted));
+  return make_group(select(*whole.members, converted), whole.session);
 }
 
 } // namespace missive::mpi

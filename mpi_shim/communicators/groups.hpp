@@ -3,7 +3,11 @@
 #include "mpi_shim/core/handle_table.hpp"
 #include "runtime/communicators/group_operations.hpp"
 
+#include <memory>
+
 namespace missive::mpi {
+
+struct session_state;
 
 struct group_object : object {
   using handle_type = MPI_Group;
@@ -12,22 +16,25 @@ struct group_object : object {
   static MPI_Group null() noexcept { return MPI_GROUP_NULL; }
   static group_object* make_predefined(MPI_Group handle);
 
-  explicit group_object(group_ref given) noexcept : members(std::move(given)) {}
+  explicit group_object(group_ref given, std::shared_ptr<session_state> origin = {}) noexcept
+      : members(std::move(given)), session(std::move(origin)) {}
 
   const group_ref members;
+  /// Null unless it derives from a process set.
+  const std::shared_ptr<session_state> session;
 };
 
 /// A new handle, or `MPI_GROUP_EMPTY`.
-[[nodiscard]] MPI_Group make_group(group_ref members);
+[[nodiscard]] MPI_Group make_group(group_ref members, std::shared_ptr<session_state> session = {});
 /// `MPI_IDENT`, `MPI_SIMILAR` or `MPI_UNEQUAL`.
-[[nodiscard]] int compare_members(const group& first, const group& second);
+[[nodiscard]] int to_comparison(similarity found);
 
 [[nodiscard]] inline int group_size(const group_object& of) {
   return of.members->size();
 }
 [[nodiscard]] int group_rank(const group_object& of);
 [[nodiscard]] inline int group_compare(const group_object& first, const group_object& second) {
-  return compare_members(*first.members, *second.members);
+  return to_comparison(compare(*first.members, *second.members));
 }
 void group_translate_ranks(const group_object& from, std::span<const int> ranks,
                            const group_object& to, std::span<int> translated);

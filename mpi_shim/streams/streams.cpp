@@ -13,6 +13,7 @@ struct attached_streams {
 namespace {
 
 MPI_Comm attach(comm_object& parent, std::vector<ref<stream_object>> own) {
+  require_intra(parent, "comm");
   std::vector<stream*> wishes;
   wishes.reserve(own.size());
   for (const auto& each : own)

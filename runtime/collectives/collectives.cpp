@@ -1,5 +1,6 @@
 #include "runtime/collectives/collectives.hpp"
 
+#include "runtime/collectives/across.hpp"
 #include "runtime/collectives/device_call.hpp"
 #include "runtime/collectives/driver.hpp"
 #include "runtime/collectives/slot_plans.hpp"
@@ -70,11 +71,19 @@ task run_on_slots(exchange& self, const Call& call, booking booked) {
 }
 
 template <class Call>
+task start_on_messages(exchange& self, const Call& call) {
+  if constexpr (requires { start_across(self, call); })
+    if (self.team().is_inter()) [[unlikely]]
+      return start_across(self, call);
+  return start_best(self, call);
+}
+
+template <class Call>
 task start_on_host(exchange& self, const Call& call, const booking& booked) {
   if constexpr (has_slot_plan<Call>)
     if (booked.slots != nullptr)
       return run_on_slots(self, call, booked);
-  return start_best(self, call);
+  return start_on_messages(self, call);
 }
 
 /// Takes the first of the turns, only to send all ranks to messages.
@@ -105,7 +114,7 @@ task run_on_device(exchange& self, const Call& original, booking booked) {
     co_await refuse_slots(self, booked);
   }
   data.take_over();
-  co_await start_best(self, call);
+  co_await start_on_messages(self, call);
   co_await data.perform();
   if (booked.slots != nullptr && booked.slots->is_mapped())
     booked.slots->skip_to(booked.last());

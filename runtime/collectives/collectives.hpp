@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/collectives/operands.hpp"
+#include "runtime/collectives/roots.hpp"
 #include "runtime/communicators/communicator.hpp"
 #include "runtime/datatypes/reduction.hpp"
 #include "runtime/mailbox/request.hpp"
@@ -15,6 +16,9 @@
 //
 // All members make a communicator's calls in one order, and from one thread at a time. The caller
 // has checked that roots are members and that no count is negative.
+//
+// On an intercommunicator, each group gets what the other gave: blocks belong to the remote ranks,
+// nothing is in place, roots are as roots.hpp says, and there are no scans.
 
 namespace missive::collectives {
 

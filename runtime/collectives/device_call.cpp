@@ -35,19 +35,20 @@ operands operands_of(const communicator& /*team*/, const barrier& /*call*/) {
 }
 
 operands operands_of(const communicator& /*team*/, const broadcast& call) {
-  return {call.data.data(), {}};
+  return {sample_of(call.data), {}};
 }
 
 operands operands_of(const communicator& team, const rooted_arguments& call) {
-  return {sample_of(call.own), sample_of(call.all, team.size())};
+  return {sample_of(call.own), sample_of(call.all, team.addressed()->size())};
 }
 
 operands operands_of(const communicator& team, const allgather& call) {
-  return {sample_of(call.own), sample_of(call.all, team.size())};
+  return {sample_of(call.own), sample_of(call.all, team.addressed()->size())};
 }
 
 operands operands_of(const communicator& team, const alltoall& call) {
-  return {sample_of(call.outgoing, team.size()), sample_of(call.incoming, team.size())};
+  return {sample_of(call.outgoing, team.addressed()->size()),
+          sample_of(call.incoming, team.addressed()->size())};
 }
 
 operands operands_of(const communicator& /*team*/, const reduction_arguments& call) {
@@ -55,7 +56,8 @@ operands operands_of(const communicator& /*team*/, const reduction_arguments& ca
 }
 
 operands operands_of(const communicator& team, const reduce& call) {
-  return arrays_of(call, call.count, team.rank() == call.root ? call.count : 0);
+  const bool is_root = call.root == (team.is_inter() ? root_here : team.rank());
+  return arrays_of(call, call.root >= 0 ? call.count : 0, is_root ? call.count : 0);
 }
 
 operands operands_of(const communicator& team, const reduce_scatter& call) {

@@ -66,11 +66,11 @@ public:
       keeper_.keep(call.data.type);
     if constexpr (requires { call.all; }) {
       keeper_.keep(call.own.type);
-      keeper_.keep(call_.all, team.size());
+      keeper_.keep(call_.all, team.addressed()->size());
     }
     if constexpr (requires { call.incoming; }) {
-      keeper_.keep(call_.outgoing, team.size());
-      keeper_.keep(call_.incoming, team.size());
+      keeper_.keep(call_.outgoing, team.addressed()->size());
+      keeper_.keep(call_.incoming, team.addressed()->size());
     }
     if constexpr (requires { call.op; }) {
       keeper_.keep(&call.op.type());

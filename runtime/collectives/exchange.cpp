@@ -18,8 +18,15 @@ void exchange::track(const std::byte* sent, Start start) {
   transfers_ = fresh.release();
 }
 
+recipient exchange::address(int destination) const noexcept {
+  if (destination < size_) [[likely]]
+    return {label(rank()), team_.members()->peer(rank_in_team(destination))};
+  // The other group numbers this rank after its own.
+  return {label(remote_size() + rank()), team_.addressed()->peer(destination - size_)};
+}
+
 void exchange::post_send(int destination, const buffer& data) {
-  const recipient to{label(rank()), team_.members()->peer(rank_in_team(destination))};
+  const recipient to = address(destination);
   if (script_ != nullptr) [[unlikely]]
     script_->send(to, data);
   else if (!try_send(to, data))

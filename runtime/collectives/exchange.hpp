@@ -72,6 +72,10 @@ public:
   [[nodiscard]] int above(int distance) const noexcept { return around(rank(), distance, size()); }
   [[nodiscard]] int below(int distance) const noexcept { return above(size() - distance); }
 
+  /// The size of an intercommunicator's remote group, and what to call its ranks in a message.
+  [[nodiscard]] int remote_size() const noexcept { return team_.addressed()->size(); }
+  [[nodiscard]] int remote(int rank) const noexcept { return team_.size() + rank; }
+
   /// These start a message, and `settle` waits for it. Both ends skip one that has no data.
   void send(int destination, const buffer& data) {
     if (data.bytes != 0)
@@ -200,6 +204,8 @@ private:
   [[nodiscard]] selector label(int source) const noexcept {
     return {&home_, {team_.identity().context + 1, rank_in_team(source), tag_}};
   }
+
+  [[nodiscard]] inline recipient address(int destination) const noexcept;
 
   template <class Start>
   void track(const std::byte* sent, Start start);

@@ -1,6 +1,7 @@
 #include "runtime/collectives/host_layout.hpp"
 
 #include "runtime/communicators/communicator.hpp"
+#include "runtime/communicators/naming.hpp"
 #include "transports/transport.hpp"
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 namespace missive::collectives {
 
 std::unique_ptr<const host_layout> host_layout::of(const communicator& team) {
-  if (team.size() < 3 || !team.actor().carrier().spans_hosts())
+  if (team.size() < 3 || !team.actor().carrier().spans_hosts() || !is_of_one_job(team))
     return nullptr;
   auto layout = std::make_unique<const host_layout>(team);
   const auto hosts = std::ssize(layout->hosts_);

@@ -8,6 +8,15 @@ std::size_t* make_boundaries(exchange& self, int pieces) {
   return reinterpret_cast<std::size_t*>(self.scratch(sizeof(std::size_t) * (pieces + 1)));
 }
 
+partition pieces_of_corners(exchange& self, const hypercube& cube, const partition& of_ranks) {
+  std::size_t* const boundaries = make_boundaries(self, cube.corners());
+  for (int corner = 0; corner <= cube.corners(); ++corner)
+    boundaries[corner] = of_ranks(0, cube.first_on(corner)).count;
+  return partition(boundaries);
+}
+
+} // namespace
+
 partition pieces_of_ranks(exchange& self, const reduce_scatter& call) {
   if (!call.counts)
     return {call.count * self.size(), self.size()};
@@ -17,15 +26,6 @@ partition pieces_of_ranks(exchange& self, const reduce_scatter& call) {
     boundaries[rank + 1] = boundaries[rank] + static_cast<std::size_t>(call.counts[rank]);
   return partition(boundaries);
 }
-
-partition pieces_of_corners(exchange& self, const hypercube& cube, const partition& of_ranks) {
-  std::size_t* const boundaries = make_boundaries(self, cube.corners());
-  for (int corner = 0; corner <= cube.corners(); ++corner)
-    boundaries[corner] = of_ranks(0, cube.first_on(corner)).count;
-  return partition(boundaries);
-}
-
-} // namespace
 
 // Halving in the order that keeps the operands' leaves each piece on the mirrored corner, and one
 // more step takes it home.

@@ -48,6 +48,9 @@ private:
   int pieces_ = 1;
 };
 
+/// The part of the result that each rank gets.
+[[nodiscard]] partition pieces_of_ranks(exchange& self, const reduce_scatter& call);
+
 /// Which side a message from `source` is on.
 [[nodiscard]] inline side side_of(const exchange& self, int source) noexcept {
   return source < self.rank() ? side::left : side::right;

@@ -1,4 +1,5 @@
 #include "runtime/collectives/algorithms.hpp"
+#include "runtime/collectives/thresholds.hpp"
 
 #include <bit>
 
@@ -8,22 +9,6 @@
 
 namespace missive::collectives {
 namespace {
-
-constexpr std::size_t kibibyte = 1024;
-
-/// Up to this many ranks, one round of messages between all of them beats several rounds.
-constexpr int few_ranks = 8;
-/// Forwarding a block through other ranks costs less than its own message up to this size.
-constexpr std::size_t small_block = kibibyte;
-/// From this size on, a message's time is nearly all copying, so more steps cost nothing.
-constexpr std::size_t large_block = 32 * kibibyte;
-/// From this size on, halving saves more in copies than its extra steps cost.
-constexpr std::size_t halving_bytes = 32 * kibibyte;
-/// From this size on, it pays to pass pieces from rank to rank, though each waits for the last.
-constexpr std::size_t pipeline_bytes = 2048 * kibibyte;
-
-/// Beyond this size, it is better that all ranks of a host share the copying and the arithmetic.
-constexpr std::size_t most_for_leaders = 256 * kibibyte;
 
 std::size_t bytes_of(const reduction_arguments& call) {
   return make_buffer(nullptr, call.count, call.op.type()).bytes;

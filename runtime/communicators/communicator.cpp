@@ -35,8 +35,10 @@ struct communicator::use_counts {
 };
 
 communicator::communicator(rank_actor& actor, group_ref members, int rank,
-                           communicator_identity identity)
-    : actor_(actor), members_(std::move(members)), rank_(rank), identity_(identity) {
+                           communicator_identity identity, group_ref remote)
+    : actor_(actor), members_(std::move(members)),
+      addressed_(remote ? std::move(remote) : members_), rank_(rank),
+      is_inter_(addressed_ != members_), identity_(identity) {
   actor_.users_of(identity_.home_shard).fetch_add(1, std::memory_order_relaxed);
 }
 

@@ -12,6 +12,8 @@
 
 namespace missive {
 
+class topology;
+
 /// What all members agree on when a communicator is made.
 struct communicator_identity {
   /// Even: the next number is the context of its collectives.
@@ -32,10 +34,13 @@ struct communicator_identity {
 }
 
 /// A group, this rank's place in it, and a context that keeps its messages apart from all others.
-/// A pending send or receive doesn't need it to stay alive.
+/// A pending send or receive doesn't need it to stay alive. An intercommunicator has a second
+/// group, with no member in common: its messages and collectives go from each group to the other.
 class communicator : public ref_counted<communicator> {
 public:
-  communicator(rank_actor& actor, group_ref members, int rank, communicator_identity identity);
+  /// With a `remote` group it is an intercommunicator, and both groups give the same `identity`.
+  communicator(rank_actor& actor, group_ref members, int rank, communicator_identity identity,
+               group_ref remote = nullptr);
   ~communicator();
 
   [[nodiscard]] rank_actor& actor() const noexcept { return actor_; }
@@ -44,12 +49,21 @@ public:
   [[nodiscard]] int size() const noexcept { return members_->size(); }
   [[nodiscard]] const communicator_identity& identity() const noexcept { return identity_; }
 
-  /// Addresses a message to the member `destination`.
+  [[nodiscard]] bool is_inter() const noexcept { return is_inter_; }
+  /// The group whose ranks messages name: the remote one if there is one, or else `members`.
+  [[nodiscard]] const group_ref& addressed() const noexcept { return addressed_; }
+
+  /// Null unless the members were arranged as a grid or a graph. Duplicates share it.
+  [[nodiscard]] const std::shared_ptr<const topology>& shape() const noexcept { return shape_; }
+  /// Only before anything else uses the communicator.
+  void set_shape(std::shared_ptr<const topology> shape) noexcept { shape_ = std::move(shape); }
+
+  /// Addresses a message to the rank `destination` of `addressed`.
   [[nodiscard]] recipient to(int destination, int tag) const noexcept {
-    return {{shard_for(tag), {identity_.context, rank_, tag}}, members_->peer(destination)};
+    return {{shard_for(tag), {identity_.context, rank_, tag}}, addressed_->peer(destination)};
   }
 
-  /// Selects messages from the member `source`; both arguments may be wildcards.
+  /// Selects messages from the rank `source` of `addressed`; both arguments may be wildcards.
   [[nodiscard]] selector from(int source, int tag) const noexcept {
     return {shard_for(tag), {identity_.context, source, tag}};
   }
@@ -81,12 +95,15 @@ private:
 
   rank_actor& actor_;
   group_ref members_;
+  group_ref addressed_;
   int rank_;
+  bool is_inter_;
   communicator_identity identity_;
   shard* home_ = &actor_.shard_at(identity_.home_shard % shard_count);
   collectives::team_state collective_state_;
   std::uint64_t children_ = 0;
   std::unique_ptr<use_counts> use_counts_;
+  std::shared_ptr<const topology> shape_;
 };
 
 } // namespace missive

@@ -2,6 +2,8 @@
 
 #include "base/error.hpp"
 #include "runtime/collectives/vote.hpp"
+#include "runtime/communicators/intercommunicators.hpp"
+#include "runtime/communicators/naming.hpp"
 #include "transports/shared_heap.hpp"
 
 #include <algorithm>
@@ -13,9 +15,10 @@ namespace {
 
 /// Null unless this rank is one of `members`.
 ref<communicator> make_child(const communicator& parent, const group_ref& members,
-                             const communicator_identity& identity) {
+                             const communicator_identity& identity,
+                             const group_ref& remote = nullptr) {
   const std::optional<int> rank = members->rank_of(parent.members()->peer(parent.rank()));
-  return rank ? make_ref<communicator>(parent.actor(), members, *rank, identity) : nullptr;
+  return rank ? make_ref<communicator>(parent.actor(), members, *rank, identity, remote) : nullptr;
 }
 
 /// A name for `members` that is the same on all of them, which their peer numbers needn't be.
@@ -30,6 +33,36 @@ std::uint64_t digest_of(const communicator& parent, const group& members) {
   return digest;
 }
 
+/// The lowest rank that shares memory with this one.
+int lowest_neighbour(const communicator& team) {
+  const shared_heap* const heap = team.actor().heap();
+  for (int rank = 0; heap != nullptr && rank < team.rank(); ++rank)
+    if (heap->is_shared_with(team.members()->peer(rank)))
+      return rank;
+  return team.rank();
+}
+
+struct wish {
+  int takes_part;
+  int colour;
+  int key;
+  int rank;
+};
+
+/// Those of the ranks that `parent` addresses that want the same colour, in their new order.
+group_ref gather_like_minded(communicator& parent, const wish& own) {
+  const group& candidates = *parent.addressed();
+  std::vector<wish> wishes = collectives::gather_from_all(parent, own);
+  std::erase_if(wishes, [&](const wish& other) {
+    return own.takes_part == 0 || other.takes_part == 0 || other.colour != own.colour;
+  });
+  std::ranges::sort(wishes, {}, [](const wish& each) { return std::pair(each.key, each.rank); });
+  std::vector<peer_id> peers(wishes.size());
+  std::ranges::transform(wishes, peers.begin(),
+                         [&](const wish& each) { return candidates.peer(each.rank); });
+  return make_ref<group>(std::move(peers));
+}
+
 } // namespace
 
 ref<communicator> duplicate(communicator& parent) {
@@ -38,44 +71,32 @@ ref<communicator> duplicate(communicator& parent) {
     identity.has_streams = true;
     identity.home_shard = parent.identity().home_shard;
   }
-  return make_ref<communicator>(parent.actor(), parent.members(), parent.rank(), identity);
+  auto copy = make_ref<communicator>(parent.actor(), parent.members(), parent.rank(), identity,
+                                     parent.is_inter() ? parent.addressed() : nullptr);
+  copy->set_shape(parent.shape());
+  return copy;
 }
 
 ref<communicator> split(communicator& parent, std::optional<int> colour, int key) {
-  struct wish {
-    int takes_part;
-    int colour;
-    int key;
-    int rank;
-  };
-  std::vector<wish> wishes(parent.size());
-  const wish own = wishes[parent.rank()] = {colour ? 1 : 0, colour.value_or(0), key, parent.rank()};
+  const wish own{colour ? 1 : 0, colour.value_or(0), key, parent.rank()};
   const communicator_identity identity = parent.mint_child(own.colour);
-  const auto all =
-      collectives::blocks::regular(wishes.data(), sizeof(wish), collectives::byte_type());
-  collectives::run(parent, collectives::allgather{{}, all});
-  if (!colour)
-    return nullptr;
-
-  std::erase_if(wishes,
-                [&](const wish& other) { return other.takes_part == 0 || other.colour != colour; });
-  std::ranges::sort(wishes, {}, [](const wish& each) { return std::pair(each.key, each.rank); });
-  std::vector<peer_id> peers(wishes.size());
-  std::ranges::transform(wishes, peers.begin(),
-                         [&](const wish& each) { return parent.members()->peer(each.rank); });
-  return make_child(parent, make_ref<group>(std::move(peers)), identity);
+  const group_ref addressed = gather_like_minded(parent, own);
+  if (!parent.is_inter())
+    return make_child(parent, addressed, identity);
+  const group_ref local = gather_like_minded(*local_side(parent), own);
+  return addressed->size() == 0 ? nullptr : make_child(parent, local, identity, addressed);
 }
 
 ref<communicator> split_by_shared_memory(communicator& parent, bool join, int key) {
-  const shared_heap* const heap = parent.actor().heap();
-  int lowest_neighbour = heap != nullptr ? 0 : parent.rank();
-  while (lowest_neighbour != parent.rank() &&
-         !heap->is_shared_with(parent.members()->peer(lowest_neighbour)))
-    ++lowest_neighbour;
-  return split(parent, join ? std::optional(lowest_neighbour) : std::nullopt, key);
+  const int colour = lowest_neighbour(parent.is_inter() ? *merge(parent, false) : parent);
+  return split(parent, join ? std::optional(colour) : std::nullopt, key);
 }
 
 ref<communicator> create(communicator& parent, const group_ref& members) {
+  if (parent.is_inter()) {
+    const std::optional<int> rank = members->rank_of(parent.members()->peer(parent.rank()));
+    return split(parent, rank ? std::optional(0) : std::nullopt, rank.value_or(0));
+  }
   // The count goes up even if the group is refused, as it does on the ranks that gave another.
   communicator_identity identity = parent.mint_child(0);
   identity.context = derive_context(identity.context, digest_of(parent, *members));
@@ -90,8 +111,18 @@ ref<communicator> create_group(communicator& parent, const group_ref& members, i
   return make_child(parent, members, parent.mint_private_child(key));
 }
 
+ref<communicator> create_from_group(rank_actor& actor, const group_ref& members,
+                                    std::string_view label) {
+  const std::uint64_t key = mix_text(digest_of_names(*members), label);
+  const context_id context = derive_context(key, count_use_in_process(key));
+  return make_ref<communicator>(actor, members, members->rank_of(actor.options().self).value(),
+                                communicator_identity{context, shard_of(context)});
+}
+
 collectives::operation_ptr agree_on_sharding(collectives::form how, communicator& fresh,
                                              bool no_any_tag) {
+  if (fresh.is_inter())
+    return collectives::launch(how, fresh, collectives::barrier{});
   fresh.sharding_vote() = no_any_tag;
   return collectives::launch(how, fresh, collectives::unanimity(fresh.sharding_vote()));
 }

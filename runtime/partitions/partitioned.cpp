@@ -106,7 +106,7 @@ partitioned_send::partitioned_send(communicator& team, int destination, int tag,
     : partitioned_transfer(team.actor(),
                            next_pair(team, end::sending, team.rank(), destination, tag), partition,
                            partitions),
-      peer_(team.members()->peer(destination)),
+      peer_(team.addressed()->peer(destination)),
       slice_shift_(slice_shift(partitions, partition_bytes_)), marks_(partitions),
       unready_(divide_up(partitions, partitions_a_slice())) {
   slicing_ = {bytes_, unready_.size(), partitions_a_slice() * partition_bytes_};

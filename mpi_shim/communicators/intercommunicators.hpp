@@ -1,0 +1,17 @@
+#pragma once
+
+#include "mpi_shim/communicators/comm_object.hpp"
+
+namespace missive::mpi {
+
+[[nodiscard]] inline int comm_remote_size(const comm_object& comm) {
+  return comm.peers;
+}
+[[nodiscard]] MPI_Group comm_remote_group(const comm_object& comm);
+
+[[nodiscard]] MPI_Comm intercomm_create(comm_object& local, argument<int> local_leader,
+                                        argument<MPI_Comm> bridge, argument<int> remote_leader,
+                                        int tag);
+[[nodiscard]] MPI_Comm intercomm_merge(comm_object& both, int high);
+
+} // namespace missive::mpi
