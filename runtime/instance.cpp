@@ -35,17 +35,25 @@ instance::instance(bool multithreaded) {
                                  communicator_identity{world_context + 2, 0});
 }
 
-instance& instance::acquire(bool multithreaded) {
-  const std::scoped_lock lock(users_mutex);
+instance& instance::enter(bool multithreaded) {
   // Never destroyed: other threads and exit handlers may still call while the process ends.
   static instance& only = *new instance(multithreaded);
   if (multithreaded)
     only.actor_->expect_threads(true);
-  if (only.users_++ == 0) {
+  if (only.users_ + only.sessions_ == 0)
     only.actor_->set_background_thread(true);
+  return only;
+}
+
+instance& instance::acquire(bool multithreaded) {
+  const std::scoped_lock lock(users_mutex);
+  instance& only = enter(multithreaded);
+  if (only.users_++ == 0) {
+    const bool is_back = std::exchange(only.was_acquired_, true);
     // Peers that don't come back for more may be gone already.
-    if (std::exchange(only.was_acquired_, true))
-      only.actor_->carrier().set_stage(job_stage::leaving);
+    only.actor_->carrier().set_stage(is_back ? job_stage::leaving : job_stage::running);
+    if (only.has_left_)
+      only.job_->rejoin();
   }
   return only;
 }
@@ -57,10 +65,35 @@ void instance::release() {
   actor_->carrier().set_stage(job_stage::leaving);
   // Until all have come here, a peer may need this rank to answer, or to read its memory.
   barrier(*world_);
+  leave_if_unused();
+}
+
+instance& instance::open_session(bool multithreaded) {
+  const std::scoped_lock lock(users_mutex);
+  instance& only = enter(multithreaded);
+  if (only.sessions_++ == 0 && only.users_ == 0) {
+    // A peer may exit as soon as its own sessions have ended.
+    only.actor_->carrier().set_stage(job_stage::leaving);
+    only.job_->rejoin();
+  }
+  return only;
+}
+
+void instance::close_session() {
+  const std::scoped_lock lock(users_mutex);
+  if (--sessions_ + users_ == 0)
+    actor_->drain();
+  leave_if_unused();
+}
+
+void instance::leave_if_unused() {
+  if (users_ + sessions_ > 0)
+    return;
   actor_->flush();
   actor_->carrier().set_stage(job_stage::left);
   actor_->set_background_thread(false);
   job_->leave();
+  has_left_ = true;
 }
 
 void* instance::allocate_buffer(std::size_t bytes, std::size_t alignment) {

@@ -17,9 +17,14 @@ public:
   /// that asks for it.
   static instance& acquire(bool multithreaded);
 
-  /// Undoes one `acquire`. The last one waits for all ranks, and tells the launcher that this
-  /// one may exit.
+  /// Undoes one `acquire`. The last one waits for all ranks. Unless a session is open, it tells the
+  /// launcher that this one may exit.
   void release();
+
+  /// The same for a use that the other ranks needn't share, so closing it waits for none of them.
+  /// The caller first sees to it that no peer still needs an answer from this rank.
+  static instance& open_session(bool multithreaded);
+  void close_session();
 
   [[nodiscard]] job& launcher() noexcept { return *job_; }
   [[nodiscard]] rank_actor& actor() noexcept { return *actor_; }
@@ -32,13 +37,17 @@ public:
 
 private:
   explicit instance(bool multithreaded);
+  static instance& enter(bool multithreaded);
+  void leave_if_unused();
 
   std::unique_ptr<job> job_;
   std::unique_ptr<rank_actor> actor_;
   ref<communicator> world_;
   ref<communicator> self_;
   int users_ = 0;
+  int sessions_ = 0;
   bool was_acquired_ = false;
+  bool has_left_ = false;
 };
 
 } // namespace missive

@@ -66,6 +66,9 @@ public:
       if (T* const made = T::make_predefined(handle.value))
         return publish(handle.value, *made);
     } else if constexpr (T::kind == handle_kind::comm) {
+      // An open session doesn't make these two valid.
+      if (handle.value == MPI_COMM_WORLD || handle.value == MPI_COMM_SELF)
+        reject_not_running();
       require_running();
     }
     reject_handle({abi::to_bits(handle.value), handle.name}, handle.value == T::null(),
@@ -98,10 +101,14 @@ public:
     room->next = std::exchange(vacant_, room);
   }
 
-  /// Makes every handle invalid, and leaves the objects to the end of the process.
-  static void withdraw_all() noexcept {
+  static void withdraw_predefined() noexcept {
     for (auto& key : fixed_.keys)
       key = &key == fixed_.keys.data() ? 1 : 0;
+  }
+
+  /// Makes every handle invalid, and leaves the objects to the end of the process.
+  static void withdraw_all() noexcept {
+    withdraw_predefined();
     directory_.make_all_stale(T::kind);
   }
 

@@ -1,26 +1,11 @@
 #pragma once
 
+#include "mpi_shim/environment/lifetime.hpp"
 #include "mpi_shim/info/info.hpp"
 
 namespace missive::mpi {
 
-void init(int* argc, char*** argv);
-[[nodiscard]] int init_thread(int* argc, char*** argv, int level);
-void finalize();
 [[noreturn]] void abort_job(MPI_Comm comm, int code);
-
-[[nodiscard]] inline bool initialized() {
-  return current_stage() != lifetime::before_init;
-}
-[[nodiscard]] inline bool finalized() {
-  return current_stage() == lifetime::finalized;
-}
-[[nodiscard]] inline int query_thread() {
-  return process.thread_level;
-}
-[[nodiscard]] bool is_thread_main();
-/// Throws unless `level` is one.
-const char* thread_level_name(int level);
 
 inline void get_version(int& version, int& subversion) {
   version = MPI_VERSION;

@@ -2,6 +2,7 @@
 
 #include "mpi_shim/communicators/comm_object.hpp"
 #include "mpi_shim/errors/codes.hpp"
+#include "mpi_shim/errors/first_handler.hpp"
 #include "runtime/instance.hpp"
 
 #include <cstdio>
@@ -99,10 +100,9 @@ void end_job(int status, std::string_view reason) noexcept {
 }
 
 void set_errhandler(error_scope& scope, errhandler_object& handler) {
-  if (handler.function && handler.owner != scope.family)
-    reject(MPI_ERR_ERRHANDLER, "errhandler was created for another kind of object");
+  errhandler_object& suitable = to_first_handler({handle_of(handler), "errhandler"}, scope.family);
   const std::lock_guard guard(scope.lock);
-  scope.handler = &handler;
+  scope.handler = &suitable;
 }
 
 MPI_Errhandler get_errhandler(error_scope& scope) {

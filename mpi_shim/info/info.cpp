@@ -54,7 +54,7 @@ info_object* info_object::make_predefined(MPI_Info handle) {
   if (handle != MPI_INFO_ENV)
     return nullptr;
   std::vector<info_entry> entries = describe_environment({});
-  if (initialized()) {
+  if (current_stage() != lifetime::before_init) {
     entries.push_back(memory_kinds());
     entries.push_back({"maxprocs", std::to_string(process.runtime->launcher().info().size)});
     entries.push_back({"thread_level", thread_level_name(process.thread_level)});

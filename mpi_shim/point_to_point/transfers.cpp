@@ -1,5 +1,7 @@
 #include "mpi_shim/point_to_point/transfers.hpp"
 
+#include "mpi_shim/point_to_point/attachments.hpp"
+
 namespace missive::mpi {
 namespace {
 
@@ -25,14 +27,15 @@ private:
 
 class persistent_send final : public persistent_transfer {
 public:
-  persistent_send(delivery mode, const buffer& data, std::optional<recipient> to) noexcept
-      : persistent_transfer(data), to_(to), mode_(mode) {}
+  persistent_send(delivery mode, const buffer& data, std::optional<recipient> to, comm_object& comm)
+      : persistent_transfer(data), to_(to), mode_(mode),
+        rooms_(mode == delivery::buffered ? buffer_choice(comm) : buffer_choice()) {}
 
   void start() override {
     if (!to_)
       return;
     if (mode_ == delivery::buffered)
-      send_buffered(*to_, data_);
+      rooms_.nearest().send(*to_, data_);
     else if (mode_ == delivery::synchronous)
       start_send(promise_, *to_, data_, send_mode::synchronous);
     else if (try_send(*to_, data_))
@@ -44,6 +47,7 @@ public:
 private:
   std::optional<recipient> to_;
   delivery mode_;
+  buffer_choice rooms_;
 };
 
 class persistent_receive final : public persistent_transfer {
@@ -89,9 +93,9 @@ void ssend(const buffer& data, int destination, int tag, const comm_object& comm
     send_and_wait({data, destination, tag, comm}, send_mode::synchronous);
 }
 
-void bsend(const buffer& data, int destination, int tag, const comm_object& comm) {
+void bsend(const buffer& data, int destination, int tag, comm_object& comm) {
   if (destination != MPI_PROC_NULL)
-    send_buffered(comm.team->to(destination, tag), data);
+    buffer_choice(comm).nearest().send(comm.team->to(destination, tag), data);
 }
 
 MPI_Request issend(const buffer& data, int destination, int tag, const comm_object& comm) {
@@ -100,17 +104,17 @@ MPI_Request issend(const buffer& data, int destination, int tag, const comm_obje
   return send_with_request({data, destination, tag, comm}, send_mode::synchronous);
 }
 
-MPI_Request ibsend(const buffer& data, int destination, int tag, const comm_object& comm) {
+MPI_Request ibsend(const buffer& data, int destination, int tag, comm_object& comm) {
   bsend(data, destination, tag, comm);
   return abi::completed_request;
 }
 
 MPI_Request send_init(delivery mode, const buffer& data, int destination, int tag,
-                      const comm_object& comm) {
+                      comm_object& comm) {
   std::optional<recipient> to;
   if (destination != MPI_PROC_NULL)
     to = comm.team->to(destination, tag);
-  return make_request(handle_of(comm), std::make_unique<persistent_send>(mode, data, to));
+  return make_request(handle_of(comm), std::make_unique<persistent_send>(mode, data, to, comm));
 }
 
 MPI_Request recv_init(const buffer& data, int source, int tag, const comm_object& comm) {

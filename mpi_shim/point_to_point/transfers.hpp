@@ -77,16 +77,15 @@ inline void recv(const buffer& data, int source, int tag, const comm_object& com
 }
 
 void ssend(const buffer& data, int destination, int tag, const comm_object& comm);
-void bsend(const buffer& data, int destination, int tag, const comm_object& comm);
+void bsend(const buffer& data, int destination, int tag, comm_object& comm);
 [[nodiscard]] MPI_Request issend(const buffer& data, int destination, int tag,
                                  const comm_object& comm);
-[[nodiscard]] MPI_Request ibsend(const buffer& data, int destination, int tag,
-                                 const comm_object& comm);
+[[nodiscard]] MPI_Request ibsend(const buffer& data, int destination, int tag, comm_object& comm);
 
 enum class delivery : std::uint8_t { standard, synchronous, buffered };
 
 [[nodiscard]] MPI_Request send_init(delivery mode, const buffer& data, int destination, int tag,
-                                    const comm_object& comm);
+                                    comm_object& comm);
 [[nodiscard]] MPI_Request recv_init(const buffer& data, int source, int tag,
                                     const comm_object& comm);
 

@@ -1,6 +1,7 @@
 #include "mpi_shim/requests/completion.hpp"
 
 #include "mpi_shim/communicators/comm_object.hpp"
+#include "mpi_shim/requests/generalized.hpp"
 
 namespace missive::mpi {
 namespace {
@@ -35,6 +36,16 @@ inline sighting look_at(MPI_Request handle, std::size_t index) {
   return {readiness::pending, object.shards()};
 }
 
+/// Keeps what `step` throws for the end of the call.
+template <class Step>
+void collect(failure_list& failures, std::size_t position, const Step& step) {
+  try {
+    step();
+  } catch (const failure& cause) {
+    failures.add(position, cause);
+  }
+}
+
 /// The request must not be pending.
 [[gnu::flatten]] void conclude(MPI_Request& handle, status_ref status, failure_list& failures,
                                std::size_t position) {
@@ -50,8 +61,7 @@ void conclude(const MPI_Request& handle, status_ref status, failure_list& failur
   } else {
     const request_object& object = to_request(handle);
     if (object.is_extended())
-      report(object.extra->promise(), object.extra->receives, object.comm, status, failures,
-             position);
+      collect(failures, position, [&] { object.extra->report(status, object.comm); });
     else
       report(object.promise, object.kind == request_kind::receive, object.comm, status, failures,
              position);
@@ -217,10 +227,10 @@ void wait_extended(MPI_Request& handle, request_object& object, status_ref statu
     return;
   }
   await_operation(extra);
-  report(extra.promise(), extra.receives, object.comm, status, failures, position);
+  collect(failures, position, [&] { extra.report(status, object.comm); });
   extra.active = false;
   if (!extra.persistent)
-    request_free(handle);
+    collect(failures, position, [&] { request_free(handle); });
 }
 
 void waitany(std::span<MPI_Request> handles, int& index, status_ref status) {
@@ -305,7 +315,10 @@ void cancel_request(const MPI_Request& handle) {
 void request_free(MPI_Request& handle) {
   if (handle != abi::completed_request) {
     request_object& object = to_request(handle);
-    if (look_at(handle, no_index).state != readiness::pending) {
+    if (object.is_extended() && object.extra->generalized) {
+      handle = MPI_REQUEST_NULL;
+      free_generalized(object);
+    } else if (look_at(handle, no_index).state != readiness::pending) {
       request_table::withdraw(object);
       request_table::destroy(object);
     } else if (object.is_extended() && object.extra->collective) {

@@ -79,8 +79,12 @@ inline void waitall(std::span<MPI_Request> handles, status_array statuses) {
     for (std::size_t index = 0; index < handles.size(); ++index)
       wait_one(handles[index], status_ref(MPI_STATUS_IGNORE), failures, index);
   else
-    for (std::size_t index = 0; index < handles.size(); ++index)
+    for (std::size_t index = 0; index < handles.size(); ++index) {
       wait_one(handles[index], statuses[index], failures, index);
+      // The standard promises this only after a failure, but programs read it after any
+      // MPI_Waitall.
+      statuses[index].set_error(MPI_SUCCESS);
+    }
   failures.raise(statuses, handles.size());
 }
 

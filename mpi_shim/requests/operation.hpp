@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/mailbox/request.hpp"
+#include "mpi_shim/requests/status.hpp"
 
 namespace missive::mpi {
 
@@ -18,6 +18,10 @@ public:
   /// Where all of its promises are.
   [[nodiscard]] virtual shard_set shards() const noexcept { return promise().shards(); }
 
+  /// Once it is done: gives its status, and throws its `failure`. By default both are those of its
+  /// promise, and the failure is for the handler of `comm`.
+  virtual void report(status_ref status, MPI_Comm comm) const;
+
   /// Starts a persistent operation again.
   virtual void start() {}
   virtual void cancel() {}
@@ -29,6 +33,8 @@ public:
   bool receives = false;
   /// A program may neither cancel it nor free it while it is pending.
   bool collective = false;
+  /// The program does the work: see generalized.hpp.
+  bool generalized = false;
 
 protected:
   operation() noexcept = default;

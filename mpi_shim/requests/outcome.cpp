@@ -2,6 +2,7 @@
 
 #include "mpi_shim/communicators/comm_object.hpp"
 #include "mpi_shim/errors/codes.hpp"
+#include "mpi_shim/requests/operation.hpp"
 
 namespace missive::mpi {
 
@@ -24,15 +25,28 @@ void reject_outcome(const request& finished, bool received, MPI_Comm comm) {
   throw failure_of(finished, received, comm);
 }
 
+void operation::report(status_ref status, MPI_Comm comm) const {
+  const request& finished = promise();
+  if (receives)
+    status.set_received(finished);
+  else
+    status.set_finished(finished.cancelled);
+  check_outcome(finished, receives, comm);
+}
+
 void failure_list::deleter::operator()(entry_vector* entries) const noexcept {
   delete entries;
 }
 
 void failure_list::add(std::size_t position, const request& finished, bool received,
                        MPI_Comm comm) {
+  add(position, failure_of(finished, received, comm));
+}
+
+void failure_list::add(std::size_t position, const failure& cause) {
   if (!entries_)
     entries_.reset(new entry_vector);
-  entries_->push_back({position, failure_of(finished, received, comm)});
+  entries_->push_back({position, cause});
 }
 
 void failure_list::raise_first() const {

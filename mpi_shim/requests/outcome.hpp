@@ -24,6 +24,7 @@ public:
   /// `position` is that of the request's status.
   [[gnu::cold]] void add(std::size_t position, const request& finished, bool received,
                          MPI_Comm comm);
+  [[gnu::cold]] void add(std::size_t position, const failure& cause);
 
   /// For a call that completed one request.
   void raise() const {

@@ -33,6 +33,8 @@ struct orphanage {
   std::size_t next_sweep = 0;
 };
 
+using orphanages = std::array<orphanage, shard_count>;
+
 } // namespace
 
 /// Gives a thread room for vacant objects, and takes them back when it ends.
@@ -70,8 +72,7 @@ void request_table::spill() noexcept {
 }
 
 void request_table::abandon(request_object& pending) {
-  orphanage& home =
-      process_wide<std::array<orphanage, shard_count>>()[std::countr_zero(pending.shards())];
+  orphanage& home = process_wide<orphanages>()[std::countr_zero(pending.shards())];
   const std::lock_guard guard(home.lock);
   if (home.orphans.size() >= home.next_sweep) {
     std::erase_if(home.orphans, [](request_object* orphan) {
@@ -84,6 +85,16 @@ void request_table::abandon(request_object& pending) {
   }
   home.orphans.push_back(&pending);
   withdraw(pending);
+}
+
+std::vector<request_object*> request_table::take_abandoned() {
+  std::vector<request_object*> all;
+  for (orphanage& home : process_wide<orphanages>()) {
+    const std::lock_guard guard(home.lock);
+    all.insert(all.end(), home.orphans.begin(), home.orphans.end());
+    home.orphans.clear();
+  }
+  return all;
 }
 
 MPI_Request make_request(MPI_Comm comm, std::unique_ptr<operation> extra) {

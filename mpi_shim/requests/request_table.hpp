@@ -89,6 +89,8 @@ public:
 
   /// Withdraws a pending request, and destroys it some time after it has finished.
   static void abandon(request_object& pending);
+  /// Hands over all abandoned requests that may still be pending.
+  [[nodiscard]] static std::vector<request_object*> take_abandoned();
 
 private:
   struct vacant_list {

@@ -131,7 +131,7 @@ void t_cvar_read(MPI_T_cvar_handle handle, void* value) {
 void t_cvar_write(MPI_T_cvar_handle handle, const void* value) {
   const tool_call call;
   const setting& variable = call.variable_of(handle);
-  if (initialized())
+  if (current_stage() != lifetime::before_init)
     reject(MPI_T_ERR_CVAR_SET_NEVER, "the rank has started with the old value");
   const MPI_Count wanted = required(argument{static_cast<const MPI_Count*>(value), "buf"});
   if (wanted < variable.minimum || wanted > variable.maximum)

@@ -65,11 +65,13 @@ public:
   virtual void publish(std::string_view address) = 0;
 
   /// What `rank` has published. It asks the launcher each time, and waits for that rank to publish
-  /// if need be. Any thread may call it, until `leave`. Throws if the launcher is gone.
+  /// if need be. Any thread may call it, unless it has left. Throws if the launcher is gone.
   [[nodiscard]] virtual std::string address_of(int rank) = 0;
 
   /// Says that this rank has finalized, so that its exit doesn't end the job.
   virtual void leave() = 0;
+  /// Undoes `leave`. Before the first `leave`, it says that this rank is one that may come back.
+  virtual void rejoin() {}
 
   /// Ends every rank of the job with the exit status `code`, and tells the user `reason`.
   /// Any thread may call it.

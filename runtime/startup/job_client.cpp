@@ -54,6 +54,11 @@ public:
       wire::send(socket_.get(), wire::kind::leave);
   }
 
+  void rejoin() override {
+    if (::getpid() == process_)
+      wire::send(socket_.get(), wire::kind::leave, 1);
+  }
+
   [[noreturn]] void abort(int code, std::string_view reason) noexcept override {
     std::fflush(stdout);
     if (!wire::send(socket_.get(), wire::kind::abort, code, reason))

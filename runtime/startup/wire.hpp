@@ -27,6 +27,7 @@ enum class kind : std::uint8_t {
   address,
   /// Rank to server: asks for the address of rank `number`.
   lookup,
+  /// Rank to server: it may exit now; or, if `number` is 1, no longer.
   leave,
   /// Rank to server: `number` is the exit status, and the text is the reason.
   abort,

@@ -27,7 +27,7 @@ void roster::record(const rank_event& event) {
     rank.joined = event.number;
     state_.any_joined = true;
   } else if (event.what == wire::kind::leave) {
-    rank.left = true;
+    rank.left = event.number == 0;
   } else if (event.what == wire::kind::abort) {
     state_.condemn(cause::abort, abort_status(event.number),
                    describe_abort(event.rank, event.number, event.text));

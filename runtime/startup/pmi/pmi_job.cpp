@@ -8,8 +8,10 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
+#include <utility>
 
 namespace missive {
 namespace {
@@ -44,6 +46,7 @@ public:
   void publish(std::string_view address) override {
     check_address(address);
     const std::scoped_lock lock(asking_);
+    is_needed_again_ = true;
     launcher_->put("address", address);
     launcher_->fence();
   }
@@ -53,21 +56,42 @@ public:
     return launcher_->get(rank, "address");
   }
 
+  // PMI's goodbye is final, so it waits for the exit if a later session might miss the launcher.
   void leave() override {
-    if (::getpid() != process_)
-      return;
     const std::scoped_lock lock(asking_);
-    launcher_->finalize();
+    has_left_ = true;
+    if (!is_needed_again_)
+      say_goodbye();
+    else if (std::exchange(leaves_at_exit, this) == nullptr)
+      std::atexit(leave_at_exit);
+  }
+
+  void rejoin() override {
+    const std::scoped_lock lock(asking_);
+    has_left_ = false;
+    is_needed_again_ = true;
   }
 
   [[noreturn]] void abort(int code, std::string_view reason) noexcept override {
     announce_abort(info().rank, code, reason);
     let_launcher_read_output();
-    launcher_->abort(abort_status(code));
+    if (!has_said_goodbye_)
+      launcher_->abort(abort_status(code));
     std::_Exit(abort_status(code));
   }
 
 private:
+  void say_goodbye() {
+    if (has_left_ && ::getpid() == process_ && !has_said_goodbye_.exchange(true))
+      launcher_->finalize();
+  }
+
+  static void leave_at_exit() noexcept try {
+    std::exchange(leaves_at_exit, nullptr)->say_goodbye();
+  } catch (const std::exception& failure) {
+    log_line(failure.what());
+  }
+
   job_info serve_and_join(const census& found, int host) {
     job_plan plan{found.layout, host, {}, found.crowded, launcher_->host_launcher};
     for (const int rank : found.layout.hosts.ranks_on(host))
@@ -102,6 +126,10 @@ private:
   pid_t process_ = ::getpid();
   std::unique_ptr<process_manager> launcher_;
   std::mutex asking_;
+  bool is_needed_again_ = false;
+  std::atomic<bool> has_left_ = false;
+  std::atomic<bool> has_said_goodbye_ = false;
+  static inline pmi_job* leaves_at_exit = nullptr;
 };
 
 } // namespace
