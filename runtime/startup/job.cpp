@@ -1,5 +1,7 @@
 #include "runtime/startup/job.hpp"
 
+#include "base/misspellings.hpp"
+#include "base/text.hpp"
 #include "runtime/startup/cores.hpp"
 #include "runtime/startup/environment.hpp"
 #include "runtime/startup/job_client.hpp"
@@ -58,6 +60,9 @@ std::unique_ptr<job> join_nearest_launcher() {
 
 std::unique_ptr<job> join_job() {
   std::unique_ptr<job> joined = join_nearest_launcher();
+  if (joined->info().rank == 0)
+    if (const std::string slips = describe_misspellings(); !slips.empty())
+      log_line(slips);
   // Being woken by the server tends to leave ranks on its CPU, where they would spin in each
   // other's way until the scheduler noticed. The id keeps two jobs from starting at the same CPU.
   if (const job_info& info = joined->info(); info.size > 1 && !info.crowded)

@@ -9,14 +9,6 @@
 namespace missive {
 namespace {
 
-/// The folder above the one that holds this program, with symbolic links resolved.
-std::string installation_prefix() {
-  const std::string program = program_path();
-  if (program.empty())
-    fail_with_errno("find Missive's installation through /proc/self/exe");
-  return program.substr(0, program.rfind('/', program.rfind('/') - 1));
-}
-
 std::string auditor_path() {
   std::string path = format("{}/lib/{}", installation_prefix(), audit::file_name);
   if (::access(path.c_str(), R_OK) != 0)
@@ -43,6 +35,13 @@ std::vector<std::string> assignments_of(const variables& environment) {
 }
 
 } // namespace
+
+std::string installation_prefix() {
+  const std::string program = program_path();
+  if (program.empty())
+    fail_with_errno("find Missive's installation through /proc/self/exe");
+  return program.substr(0, program.rfind('/', program.rfind('/') - 1));
+}
 
 variables inherited_variables() {
   variables environment;

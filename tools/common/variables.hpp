@@ -6,6 +6,9 @@
 
 namespace missive {
 
+/// The folder above the one that holds this program, with symbolic links resolved.
+[[nodiscard]] std::string installation_prefix();
+
 /// The environment for a program that we start.
 using variables = std::map<std::string, std::string>;
 

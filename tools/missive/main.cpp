@@ -17,6 +17,10 @@ struct command {
 };
 
 constexpr std::array commands{
+    command{"doctor", run_doctor, "[--hosts HOST,... | --hostfile FILE] [--json] [PROGRAM]",
+            "Say what works here and why not, and whether PROGRAM runs on Missive."},
+    command{"settings", run_settings, "[--markdown]",
+            "List each setting with its value and meaning."},
     command{"exec", run_exec, "PROGRAM [ARGUMENT...]",
             "Run PROGRAM on Missive, alone or under another launcher."},
 };
