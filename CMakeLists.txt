@@ -14,6 +14,7 @@ foreach(folder IN ITEMS mpi_shim actors tools)
 endforeach()
 
 include(cmake/package.cmake)
+add_subdirectory(packaging)
 
 if(MISSIVE_BUILD_TESTS)
   enable_testing()

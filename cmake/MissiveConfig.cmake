@@ -1,6 +1,9 @@
 # What find_package(Missive) defines: Missive::actors, Missive::mpi and Missive::mpiexec.
 # Every path follows from this file's own, so the installation can be moved.
 
+get_filename_component(missive_prefix "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+get_filename_component(missive_prefix "${missive_prefix}/../../.." ABSOLUTE)
+
 include("${CMAKE_CURRENT_LIST_DIR}/find_caf.cmake")
 if(NOT TARGET Missive::caf)
   set(Missive_FOUND FALSE)
@@ -10,9 +13,6 @@ endif()
 if(TARGET Missive::actors)
   return()
 endif()
-
-get_filename_component(missive_prefix "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
-get_filename_component(missive_prefix "${missive_prefix}/../../.." ABSOLUTE)
 
 add_library(Missive::actors SHARED IMPORTED)
 set_target_properties(Missive::actors PROPERTIES
