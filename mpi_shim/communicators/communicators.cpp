@@ -153,20 +153,32 @@ MPI_Comm comm_split(comm_object& parent, int colour, int key) {
   return make_child_or_null(parent, split(*parent.team, joined, key));
 }
 
-MPI_Comm comm_split_type(comm_object& parent, int split_type, int key, hints wishes) {
-  const bool guided =
-      split_type == MPI_COMM_TYPE_HW_GUIDED || split_type == MPI_COMM_TYPE_RESOURCE_GUIDED;
-  if (!guided && split_type != MPI_COMM_TYPE_SHARED && split_type != MPI_COMM_TYPE_HW_UNGUIDED &&
-      split_type != MPI_UNDEFINED)
-    reject(MPI_ERR_ARG, "split_type is {}, which is not a kind of split", split_type);
-  // The standard gives MPI_COMM_NULL for hardware that the library doesn't know.
-  const bool joins = split_type == MPI_COMM_TYPE_SHARED ||
-                     (guided && wishes.find("mpi_hw_resource_type") == "mpi_shared_memory");
-  const MPI_Comm made =
-      make_child_or_null(parent, split_by_shared_memory(*parent.team, joins, key));
-  if (made != MPI_COMM_NULL)
-    apply_hints(collectives::form::blocking, made, wishes);
-  return made;
+MPI_Comm finish_with_hints(comm_object& fresh, hints wishes) {
+  apply_hints(collectives::form::blocking, handle_of(fresh), wishes);
+  return handle_of(fresh);
+}
+
+MPI_Comm finish_from_group(ref<communicator> team, const group_object& origin, hints wishes,
+                           errhandler_object& handler) {
+  comm_object& made = handle_table<comm_object>::create(std::move(team), &handler);
+  made.session = origin.session;
+  return finish_with_hints(made, wishes);
+}
+
+ref<communicator> form_team(const group_object& members, std::string_view label) {
+  if (label.size() > MPI_MAX_STRINGTAG_LEN)
+    reject(MPI_ERR_ARG, "stringtag has {} characters, but MPI_MAX_STRINGTAG_LEN is {}",
+           label.size(), MPI_MAX_STRINGTAG_LEN);
+  if (group_rank(members) == MPI_UNDEFINED)
+    reject(MPI_ERR_GROUP, "this process is not a member of the group");
+  return create_from_group(*process.actor, members.members, label);
+}
+
+MPI_Comm comm_create_from_group(const group_object& members, std::string_view label, hints wishes,
+                                errhandler_object& handler) {
+  if (group_size(members) == 0)
+    return MPI_COMM_NULL;
+  return finish_from_group(form_team(members, label), members, wishes, handler);
 }
 
 void comm_free(const owned<comm_object>& comm) {

@@ -25,6 +25,14 @@ void open_predefined_communicators(instance& runtime);
 void comm_set_info(comm_object& comm, hints wishes);
 [[nodiscard]] MPI_Info comm_get_info(comm_object& comm);
 
+/// All members of a new communicator call it, whatever their hints.
+[[nodiscard]] MPI_Comm finish_with_hints(comm_object& fresh, hints wishes);
+/// The same for one that comes from a group instead of a parent.
+[[nodiscard]] MPI_Comm finish_from_group(ref<communicator> team, const group_object& origin,
+                                         hints wishes, errhandler_object& handler);
+/// This process's communicator of `members`, which all of them make with the same `label`.
+[[nodiscard]] ref<communicator> form_team(const group_object& members, std::string_view label);
+
 [[nodiscard]] MPI_Comm comm_dup(comm_object& parent);
 [[nodiscard]] MPI_Comm comm_dup_with_info(comm_object& parent, hints wishes);
 [[nodiscard]] MPI_Request comm_idup(comm_object& parent, MPI_Comm& made);
@@ -32,7 +40,8 @@ void comm_set_info(comm_object& comm, hints wishes);
 [[nodiscard]] MPI_Comm comm_create(comm_object& parent, const group_object& members);
 [[nodiscard]] MPI_Comm comm_create_group(comm_object& parent, const group_object& members, int tag);
 [[nodiscard]] MPI_Comm comm_split(comm_object& parent, int colour, int key);
-[[nodiscard]] MPI_Comm comm_split_type(comm_object& parent, int split_type, int key, hints wishes);
+[[nodiscard]] MPI_Comm comm_create_from_group(const group_object& members, std::string_view label,
+                                              hints wishes, errhandler_object& handler);
 void comm_free(const owned<comm_object>& comm);
 
 } // namespace missive::mpi

@@ -60,6 +60,22 @@ MPI_Comm intercomm_create(comm_object& local, argument<int> local_leader, argume
                             join_checked(*local.team, to_member(local_leader, members), swap));
 }
 
+MPI_Comm intercomm_create_from_groups(const group_object& local, argument<int> local_leader,
+                                      argument<MPI_Group> remote, argument<int> remote_leader,
+                                      std::string_view label, hints wishes,
+                                      errhandler_object& handler) {
+  if (group_size(local) == 0 || remote.value == MPI_GROUP_EMPTY)
+    return MPI_COMM_NULL;
+  const int leader = to_member(local_leader, *local.members);
+  const auto swap = [&](const std::string& text) {
+    const group& others = *to_object<group_object>(remote).members;
+    const int partner = to_remote_leader(remote_leader, others, *local.members);
+    return swap_text(*process.actor, others.peer(partner), label, text);
+  };
+  return finish_from_group(join_checked(*form_team(local, label), leader, swap), local, wishes,
+                           handler);
+}
+
 MPI_Comm intercomm_merge(comm_object& both, int high) {
   return make_child_or_null(both, merge(*both.team, high != 0));
 }

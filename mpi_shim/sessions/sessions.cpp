@@ -14,15 +14,12 @@ constexpr const char* world_set = "mpi://WORLD";
 constexpr const char* self_set = "mpi://SELF";
 constexpr std::array process_sets{world_set, self_set};
 
-const group_ref& members_of(std::string_view name) {
-  // The standard spells them in both cases.
-  const auto is = [wanted = std::string(name)](const char* known) {
-    return ::strcasecmp(wanted.c_str(), known) == 0;
-  };
-  if (!is(world_set) && !is(self_set))
+group_ref members_of(std::string_view name) {
+  group_ref members = find_process_set(name);
+  if (!members)
     reject(MPI_ERR_ARG, "pset_name is \"{}\", but the process sets are {} and {}", name, world_set,
            self_set);
-  return (is(world_set) ? process.runtime->world() : process.runtime->self())->members();
+  return members;
 }
 
 std::optional<int> wanted_level(hints wishes) {
@@ -50,6 +47,16 @@ info_entry provided_kinds(hints wishes) {
 }
 
 } // namespace
+
+group_ref find_process_set(std::string_view name) {
+  // The standard spells them in both cases.
+  const auto is = [wanted = std::string(name)](const char* known) {
+    return ::strcasecmp(wanted.c_str(), known) == 0;
+  };
+  if (!is(world_set) && !is(self_set))
+    return nullptr;
+  return (is(world_set) ? process.runtime->world() : process.runtime->self())->members();
+}
 
 MPI_Session session_init(hints wishes, errhandler_object& handler) {
   auto state = std::make_shared<session_state>();

@@ -3,6 +3,7 @@
 #include "mpi_shim/errors/first_handler.hpp"
 #include "mpi_shim/info/info.hpp"
 #include "mpi_shim/point_to_point/buffered.hpp"
+#include "runtime/communicators/group.hpp"
 
 namespace missive::mpi {
 
@@ -26,6 +27,9 @@ struct session_object : error_scope {
 
   const std::shared_ptr<session_state> state;
 };
+
+/// Null if there is none of that name.
+[[nodiscard]] group_ref find_process_set(std::string_view name);
 
 [[nodiscard]] MPI_Session session_init(hints wishes, errhandler_object& handler);
 void session_finalize(const owned<session_object>& session);

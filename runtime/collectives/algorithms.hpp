@@ -2,6 +2,7 @@
 
 #include "runtime/collectives/collectives.hpp"
 #include "runtime/collectives/exchange.hpp"
+#include "runtime/collectives/neighbourhood.hpp"
 #include "runtime/collectives/task.hpp"
 
 // Every algorithm works on any number of ranks and in all three forms, and keeps the order of a
@@ -74,5 +75,6 @@ task start_best(exchange& self, const allreduce& call);
 task start_best(exchange& self, const reduce_scatter& call);
 task start_best(exchange& self, const scan& call);
 task start_best(exchange& self, const exscan& call);
+task start_best(exchange& self, const neighbour_trade& call);
 
 } // namespace missive::collectives

@@ -200,5 +200,6 @@ MISSIVE_INSTANTIATE(allreduce);
 MISSIVE_INSTANTIATE(reduce_scatter);
 MISSIVE_INSTANTIATE(scan);
 MISSIVE_INSTANTIATE(exscan);
+MISSIVE_INSTANTIATE(neighbour_trade);
 
 } // namespace missive::collectives

@@ -74,6 +74,11 @@ operands operands_of(const communicator& team, const exscan& call) {
   return arrays_of(call, call.count, team.rank() == 0 ? 0 : call.count);
 }
 
+operands operands_of(const communicator& /*team*/, const neighbour_trade& call) {
+  return {call.common ? call.common.data() : sample_of(call.sent, call.around->out_degree()),
+          sample_of(call.received, call.around->in_degree())};
+}
+
 bool any_is_on_device(const operands& data) noexcept {
   return device::holds(data[0]) || device::holds(data[1]);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/collectives/exchange.hpp"
+#include "runtime/collectives/neighbourhood.hpp"
 #include "runtime/collectives/task.hpp"
 #include "runtime/device/script.hpp"
 #include "transports/cuda/presence.hpp"
@@ -25,6 +26,7 @@ using operands = std::array<buffer, 2>;
 [[nodiscard]] operands operands_of(const communicator& team, const reduce& call);
 [[nodiscard]] operands operands_of(const communicator& team, const reduce_scatter& call);
 [[nodiscard]] operands operands_of(const communicator& team, const exscan& call);
+[[nodiscard]] operands operands_of(const communicator& team, const neighbour_trade& call);
 
 [[nodiscard]] bool any_is_on_device(const operands& data) noexcept;
 

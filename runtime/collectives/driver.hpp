@@ -72,6 +72,11 @@ public:
       keeper_.keep(call_.outgoing, team.addressed()->size());
       keeper_.keep(call_.incoming, team.addressed()->size());
     }
+    if constexpr (requires { call.around; }) {
+      keeper_.keep(call.common.type);
+      keeper_.keep(call_.sent, call.around->out_degree());
+      keeper_.keep(call_.received, call.around->in_degree());
+    }
     if constexpr (requires { call.op; }) {
       keeper_.keep(&call.op.type());
       runs_user_code = call.op.is_user_defined();

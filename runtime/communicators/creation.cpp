@@ -4,7 +4,7 @@
 #include "runtime/collectives/vote.hpp"
 #include "runtime/communicators/intercommunicators.hpp"
 #include "runtime/communicators/naming.hpp"
-#include "transports/shared_heap.hpp"
+#include "runtime/communicators/resource_split.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -31,15 +31,6 @@ std::uint64_t digest_of(const communicator& parent, const group& members) {
     digest = mix(digest, *in_parent);
   }
   return digest;
-}
-
-/// The lowest rank that shares memory with this one.
-int lowest_neighbour(const communicator& team) {
-  const shared_heap* const heap = team.actor().heap();
-  for (int rank = 0; heap != nullptr && rank < team.rank(); ++rank)
-    if (heap->is_shared_with(team.members()->peer(rank)))
-      return rank;
-  return team.rank();
 }
 
 struct wish {
@@ -88,8 +79,8 @@ ref<communicator> split(communicator& parent, std::optional<int> colour, int key
 }
 
 ref<communicator> split_by_shared_memory(communicator& parent, bool join, int key) {
-  const int colour = lowest_neighbour(parent.is_inter() ? *merge(parent, false) : parent);
-  return split(parent, join ? std::optional(colour) : std::nullopt, key);
+  using kind = resource_wish::kind;
+  return split_by_resource(parent, {join ? kind::memory : kind::nothing}, key).team;
 }
 
 ref<communicator> create(communicator& parent, const group_ref& members) {

@@ -1,15 +1,9 @@
 #include "tools/mpiexec/topology.hpp"
 
 #include "base/error.hpp"
-
-#include <dlfcn.h>
-#include <hwloc.h>
+#include "base/hwloc.hpp"
 
 #include <array>
-
-// Finds one of hwloc's functions, with the type that its header gives it.
-#define MISSIVE_HWLOC(name)                                                                        \
-  reinterpret_cast<decltype(&hwloc_##name)>(find(library_, "hwloc_" #name))
 
 namespace missive {
 namespace {
@@ -19,19 +13,11 @@ constexpr std::array object_types{HWLOC_OBJ_PU,      HWLOC_OBJ_CORE,    HWLOC_OB
                                   HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_NUMANODE,
                                   HWLOC_OBJ_PACKAGE, HWLOC_OBJ_MACHINE};
 
-void* checked(void* loaded) {
-  if (loaded == nullptr)
-    fail(errc::system, "--bind-to and --map-by need hwloc 2: {}", ::dlerror());
-  return loaded;
-}
-
-void* find(void* library, const char* name) {
-  return checked(::dlsym(library, name));
-}
-
 } // namespace
 
-topology::topology() : library_(checked(::dlopen("libhwloc.so.15", RTLD_LAZY))) {
+topology::topology() {
+  if (open_hwloc() == nullptr)
+    fail(errc::system, "--bind-to and --map-by need hwloc 2, but {} cannot be loaded", hwloc_file);
   if (MISSIVE_HWLOC(topology_init)(&topology_) != 0 || MISSIVE_HWLOC(topology_load)(topology_) != 0)
     fail_with_errno("read the machine's topology");
 }

@@ -18,7 +18,6 @@ public:
   [[nodiscard]] std::vector<cpu_mask> parts(level kind, const cpu_mask& allowed) const;
 
 private:
-  void* library_;
   hwloc_topology* topology_ = nullptr;
 };
 

@@ -1,20 +1,16 @@
 #include "transports/verbs/nearness.hpp"
 
-#include <dlfcn.h>
-#include <hwloc.h>
+#include "base/hwloc.hpp"
+
 #include <hwloc/linux.h>
 #include <sched.h>
-
-#define MISSIVE_HWLOC(name)                                                                        \
-  reinterpret_cast<decltype(&hwloc_##name)>(::dlsym(hwloc, "hwloc_" #name))
 
 namespace missive::verbs {
 
 // What `hwloc_ibv_get_device_cpuset` does, less the topology, which takes long to load.
 int count_near_cpus(const std::string& device_folder) {
-  static void* const hwloc = ::dlopen("libhwloc.so.15", RTLD_LAZY | RTLD_LOCAL);
   cpu_set_t allowed;
-  if (hwloc == nullptr || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+  if (open_hwloc() == nullptr || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0)
     return 0;
   hwloc_bitmap_t near = MISSIVE_HWLOC(bitmap_alloc)();
   const std::string path = device_folder + "/device/local_cpus";

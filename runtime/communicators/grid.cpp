@@ -1,0 +1,164 @@
+#include "runtime/communicators/grid.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <cstdint>
+#include <utility>
+
+namespace missive {
+namespace {
+
+/// Largest first, each as often as it divides `number`.
+std::vector<int> prime_factors(int number) {
+  std::vector<int> primes;
+  for (int trial = 2; trial <= number / trial; trial += trial == 2 ? 1 : 2)
+    for (; number % trial == 0; number /= trial)
+      primes.push_back(trial);
+  if (number > 1)
+    primes.push_back(number);
+  std::ranges::reverse(primes);
+  return primes;
+}
+
+/// Smallest first.
+std::vector<int> divisors_from(std::span<const int> primes) {
+  std::vector<int> divisors{1};
+  std::size_t fresh = 0;
+  for (std::size_t index = 0; index < primes.size(); ++index) {
+    // A prime that repeats multiplies only what it added last time.
+    const bool repeats = index > 0 && primes[index] == primes[index - 1];
+    const std::size_t first = repeats ? fresh : 0;
+    fresh = divisors.size();
+    for (std::size_t known = first; known < fresh; ++known)
+      divisors.push_back(divisors[known] * primes[index]);
+  }
+  std::ranges::sort(divisors);
+  return divisors;
+}
+
+/// Exact as far as an `int` goes, and larger than any beyond.
+std::int64_t power(std::int64_t base, std::size_t exponent) {
+  std::int64_t result = 1;
+  for (; exponent > 0 && result <= INT_MAX; --exponent)
+    result *= base;
+  return result;
+}
+
+/// Tries falling series of divisors, smallest first, and drops each that can't beat the best.
+class factor_search {
+public:
+  factor_search(int product, std::span<const int> primes, std::size_t count)
+      : divisors_(divisors_from(primes)), trial_(count) {
+    extend(0, product);
+  }
+
+  [[nodiscard]] std::vector<int> best() && { return std::move(best_); }
+
+private:
+  // NOLINTNEXTLINE(misc-no-recursion): an int has at most 30 prime factors.
+  void extend(std::size_t place, int rest) {
+    const std::size_t open = trial_.size() - place;
+    if (open == 0) {
+      best_ = trial_;
+      spread_ = best_.front() - best_.back();
+      return;
+    }
+    const int most = place == 0 ? rest : std::min(rest, trial_[place - 1]);
+    auto factor = std::ranges::partition_point(
+        divisors_, [&](int divisor) { return power(divisor, open) < rest; });
+    for (; factor != divisors_.end() && *factor <= most; ++factor) {
+      if (rest % *factor != 0)
+        continue;
+      trial_[place] = *factor;
+      const int least = std::max(trial_.front() - spread_ + 1, 1);
+      if (*factor < least)
+        continue;
+      if (power(least, open - 1) > rest / *factor)
+        return;
+      extend(place + 1, rest / *factor);
+    }
+  }
+
+  std::vector<int> divisors_;
+  std::vector<int> trial_;
+  std::vector<int> best_;
+  int spread_ = INT_MAX;
+};
+
+} // namespace
+
+std::vector<int> balanced_factors(int product, int count) {
+  std::vector<int> factors = prime_factors(product);
+  if (std::cmp_less(count, factors.size()))
+    return factor_search(product, factors, count).best();
+  factors.resize(count, 1);
+  return factors;
+}
+
+grid::grid(std::vector<axis> axes) : axes_(std::move(axes)), strides_(axes_.size()) {
+  for (int dimension = dimensions() - 1; dimension >= 0; --dimension)
+    strides_[dimension] = std::exchange(size_, size_ * axes_[dimension].extent);
+}
+
+std::optional<int> grid::shifted(int rank, int dimension, long distance) const noexcept {
+  const auto [extent, is_periodic] = axes_[dimension];
+  const int here = coordinate(rank, dimension);
+  long there = here + distance;
+  if (is_periodic)
+    there = ((there % extent) + extent) % extent;
+  if (there < 0 || there >= extent)
+    return std::nullopt;
+  return rank + ((static_cast<int>(there) - here) * strides_[dimension]);
+}
+
+grid grid::slice(std::span<const int> kept) const {
+  std::vector<axis> axes;
+  for (int dimension = 0; dimension < dimensions(); ++dimension)
+    if (kept[dimension] != 0)
+      axes.push_back(axes_[dimension]);
+  return grid(std::move(axes));
+}
+
+std::vector<int> grid::box(int first, std::span<const int> extents,
+                           std::span<const int> steps) const {
+  std::vector<int> ranks{first};
+  for (int dimension = dimensions() - 1; dimension >= 0; --dimension) {
+    const std::size_t layer = ranks.size();
+    for (std::size_t index = layer; index < layer * extents[dimension]; ++index)
+      ranks.push_back(ranks[index - layer] + (steps[dimension] * strides_[dimension]));
+  }
+  return ranks;
+}
+
+std::vector<int> grid::ranks_of_slice(std::span<const int> kept, int rank) const {
+  std::vector<int> extents(axes_.size(), 1);
+  for (int dimension = 0; dimension < dimensions(); ++dimension) {
+    if (kept[dimension] != 0) {
+      extents[dimension] = axes_[dimension].extent;
+      rank -= coordinate(rank, dimension) * strides_[dimension];
+    }
+  }
+  return box(rank, extents, std::vector(axes_.size(), 1));
+}
+
+// Each prime lengthens the tile's shortest side that it fits.
+std::vector<int> grid::ranks_by_tiles(int tile_size) const {
+  const std::vector ones(axes_.size(), 1);
+  std::vector<int> sides = ones;
+  std::vector<int> tiles(axes_.size());
+  std::ranges::transform(axes_, tiles.begin(), &axis::extent);
+  for (const int prime : prime_factors(tile_size)) {
+    int chosen = -1;
+    for (int dimension = 0; dimension < dimensions(); ++dimension)
+      if (tiles[dimension] % prime == 0 && (chosen < 0 || sides[dimension] <= sides[chosen]))
+        chosen = dimension;
+    sides[chosen] *= prime;
+    tiles[chosen] /= prime;
+  }
+  std::vector<int> ranks;
+  for (const int corner : box(0, tiles, sides))
+    std::ranges::copy(box(corner, sides, ones), std::back_inserter(ranks));
+  return ranks;
+}
+
+} // namespace missive
