@@ -6,35 +6,48 @@ file(GLOB generator_inputs CONFIGURE_DEPENDS api/*.toml generator/*.py)
 file(GLOB topics CONFIGURE_DEPENDS api/functions/*.toml)
 file(GLOB bodies CONFIGURE_DEPENDS */*.cpp)
 
-# add_mpi_library(<target> ABI <folder in abi/> NAME <name> SOVERSION <n> INCLUDE <folder of mpi.h>)
+# add_mpi_library(<target> ABI <folder in abi/> INCLUDE <folder of mpi.h> PROPERTIES <its name>...)
 function(add_mpi_library target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ABI;NAME;SOVERSION;INCLUDE" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ABI;INCLUDE" "PROPERTIES")
   set(abi ${CMAKE_CURRENT_SOURCE_DIR}/abi/${arg_ABI})
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/abi/exports.map)
   set(include_folder ${PROJECT_BINARY_DIR}/${arg_INCLUDE})
   set(source_folder ${CMAKE_CURRENT_BINARY_DIR}/${arg_ABI})
+  file(GLOB abi_inputs CONFIGURE_DEPENDS ${abi}/*.toml ${abi}/types.h)
+  file(GLOB abi_sources CONFIGURE_DEPENDS ${abi}/*.cpp)
   list(TRANSFORM topics REPLACE ".*/(.*)\\.toml" "${source_folder}/\\1.cpp"
     OUTPUT_VARIABLE entry_points)
+  set(generated ${include_folder}/mpi.h ${entry_points} ${source_folder}/exports.cpp)
+  if(EXISTS ${abi}/objects.toml)
+    list(APPEND generated ${include_folder}/objects.hpp)
+  endif()
 
-  add_custom_command(OUTPUT ${include_folder}/mpi.h ${entry_points}
+  add_custom_command(OUTPUT ${generated}
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
       --api ${CMAKE_CURRENT_SOURCE_DIR}/api --abi ${abi}
       --header ${include_folder}/mpi.h --sources ${source_folder}
-    DEPENDS ${generator_inputs} ${topics} ${abi}/constants.toml ${abi}/types.h
+    DEPENDS ${generator_inputs} ${topics} ${abi_inputs}
     COMMENT "Generating mpi.h and the entry points of the ${arg_ABI} ABI"
     VERBATIM)
 
-  add_library(${target} SHARED ${bodies} ${entry_points} ${abi}/symbols.cpp ${include_folder}/mpi.h)
+  add_library(${target} SHARED ${bodies} ${abi_sources} ${generated})
   target_include_directories(${target} PUBLIC ${include_folder} PRIVATE ${abi})
   target_link_libraries(${target} PRIVATE missive)
   missive_precompile(${target})
   # The shim has no loops that -O3 speeds up.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
-  target_link_options(${target} PRIVATE LINKER:--version-script=${abi}/exports.map)
-  set_target_properties(${target} PROPERTIES
-    OUTPUT_NAME ${arg_NAME} SOVERSION ${arg_SOVERSION}
-    CXX_VISIBILITY_PRESET hidden LINK_DEPENDS ${abi}/exports.map)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(${target} PROPERTIES ${arg_PROPERTIES}
+    CXX_VISIBILITY_PRESET hidden LINK_DEPENDS ${exports} MPI_HEADER ${include_folder}/mpi.h)
   install(TARGETS ${target} LIBRARY DESTINATION lib)
-  install(FILES ${include_folder}/mpi.h DESTINATION ${arg_INCLUDE})
+  if(arg_INCLUDE MATCHES "^include")
+    install(FILES ${include_folder}/mpi.h DESTINATION ${arg_INCLUDE})
+  endif()
 endfunction()
 
-add_mpi_library(missive_mpi ABI mpich NAME mpi SOVERSION 12 INCLUDE include)
+add_mpi_library(missive_mpi ABI mpich INCLUDE include PROPERTIES OUTPUT_NAME mpi SOVERSION 12)
+add_mpi_library(missive_mpi_standard ABI standard INCLUDE include/mpi_abi
+  PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1)
+# Only programs that are already built use it, so it has no installed header and no libmpi.so.
+add_mpi_library(missive_mpi_openmpi ABI openmpi INCLUDE mpi_shim/openmpi/include
+  PROPERTIES OUTPUT_NAME mpi SUFFIX .so.40)

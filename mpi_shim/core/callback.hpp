@@ -28,9 +28,22 @@ private:
   adapter adapt_ = nullptr;
 };
 
+/// What `MPI_COMM_DUP_FN` and its like do.
+template <class Handle>
+int duplicate_attribute(Handle /*owner*/, int /*keyval*/, void* /*extra_state*/, void* value,
+                        void* copy, int* flag) noexcept {
+  *static_cast<void**>(copy) = value;
+  *flag = 1;
+  return MPI_SUCCESS;
+}
+
 /// Wraps a C function that takes its handle by value.
 template <class Result, class Handle, class... Args>
 [[nodiscard]] callback<Result, Args...> to_callback(Result (*function)(Handle, Args...)) noexcept {
+  // In the standard ABI that constant is a number, which can't be called.
+  if constexpr (requires { function = duplicate_attribute<Handle>; })
+    if (reinterpret_cast<void*>(function) == reinterpret_cast<void*>(MPI_COMM_DUP_FN))
+      function = duplicate_attribute<Handle>;
   return {function, [](void (*target)(), abi::handle_bits handle, Args... arguments) {
             return reinterpret_cast<decltype(function)>(target)(abi::to_handle<Handle>(handle),
                                                                 arguments...);

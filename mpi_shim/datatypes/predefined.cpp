@@ -15,7 +15,7 @@ constexpr scalar integer = static_cast<scalar>(
     static_cast<int>(std::is_signed_v<Integer> ? int8 : uint8) + std::countr_zero(sizeof(Integer)));
 
 // Names are held in place, so that these tables need no relocation when the library is loaded.
-using type_name = std::array<char, 28>;
+using type_name = std::array<char, 30>;
 
 struct scalar_type {
   MPI_Datatype handle;
@@ -99,6 +99,10 @@ const auto scalar_types = std::to_array<scalar_type>({
 #endif
 #ifdef MPIX_BFLOAT16
     MISSIVE_TYPE(MPIX_BFLOAT16, bfloat16),
+#endif
+#ifdef MPIX_C_SHORT_FLOAT_COMPLEX
+    MISSIVE_TYPE(MPIX_C_SHORT_FLOAT_COMPLEX, complex_float16),
+    MISSIVE_TYPE(MPIX_CXX_SHORT_FLOAT_COMPLEX, complex_float16),
 #endif
 });
 
@@ -204,6 +208,13 @@ type_object* type_object::make_predefined(MPI_Datatype handle) {
     return make_named(handle, "MPI_LB", make_lower_bound_marker());
   if (handle == MPI_UB)
     return make_named(handle, "MPI_UB", make_upper_bound_marker());
+#endif
+#ifdef MPI_2COMPLEX
+  if (handle == MPI_2COMPLEX)
+    return make_named(handle, "MPI_2COMPLEX", make_contiguous(2, *make_scalar(complex_float32)));
+  if (handle == MPI_2DOUBLE_COMPLEX)
+    return make_named(handle, "MPI_2DOUBLE_COMPLEX",
+                      make_contiguous(2, *make_scalar(complex_float64)));
 #endif
   return nullptr;
 }

@@ -2,6 +2,7 @@
 
 from string import Template
 
+from abi import Abi
 from table import Function, Parameter, TableError, Topic
 
 DEFAULT_CONVERSIONS = {
@@ -140,7 +141,7 @@ def definition(function: Function, head: str, fallback: str = "") -> str:
     return "\n  ".join([f"{head} {{", *before, *lines]) + "\n}\n"
 
 
-def entry_point(function: Function) -> str:
+def entry_point(function: Function, abi: Abi) -> str:
     flatten = "[[gnu::flatten]] " if function.inline or function.quick else ""
     text = fallback = ""
     if function.quick:
@@ -149,10 +150,13 @@ def entry_point(function: Function) -> str:
         names = ", ".join(parameter.name for parameter in function.parameters)
         fallback = f"return general_{function.symbol}({names});"
     text += definition(function, flatten + function.prototype("P"), fallback)
-    return f'{text}[[gnu::weak, gnu::alias("P{function.symbol}")]] {function.prototype("")};\n'
+    alias = f'gnu::weak, gnu::alias("P{function.symbol}")'
+    if former := abi.former_names.get(function.symbol):
+        text += f'[[{alias}, gnu::visibility("default")]] decltype({function.symbol}) {former};\n'
+    return f"{text}[[{alias}]] {function.prototype('')};\n"
 
 
-def render_entry_points(topic: Topic) -> str:
+def render_entry_points(topic: Topic, abi: Abi) -> str:
     includes = "\n".join(f'#include "mpi_shim/{path}"' for path in topic.includes)
     opening = OPENING.format(topic=topic.name, includes=includes)
-    return "\n".join([opening, *map(entry_point, topic.functions), "}\n"])
+    return "\n".join([opening, *(entry_point(each, abi) for each in topic.functions), "}\n"])

@@ -3,7 +3,9 @@
 import argparse
 from pathlib import Path
 
+from abi import Abi
 from entry_points import render_entry_points
+from exports import render_exports, render_object_lists
 from header import render_header
 from table import Table
 
@@ -24,9 +26,13 @@ def main() -> None:
     options = parser.parse_args()
 
     table = Table(options.api)
-    write_if_changed(options.header, render_header(table, options.abi))
+    abi = Abi(options.abi)
+    write_if_changed(options.header, render_header(table, abi))
+    write_if_changed(options.sources / "exports.cpp", render_exports(table, abi))
+    if abi.objects:
+        write_if_changed(options.header.with_name("objects.hpp"), render_object_lists(abi))
     for topic in table.topics:
-        write_if_changed(options.sources / f"{topic.name}.cpp", render_entry_points(topic))
+        write_if_changed(options.sources / f"{topic.name}.cpp", render_entry_points(topic, abi))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """Writes mpi.h, which is valid from C89 to C++20."""
 
-from pathlib import Path
+from itertools import groupby
 
-from table import Table, read_toml
+from abi import Abi, Constant
+from table import Table
 
 OPENING = """\
 /* Missive's MPI interface. Generated: do not edit. */
@@ -27,27 +28,28 @@ CLOSING = """
 """
 
 
-def constant(c_type: str, name: str, value: int | str) -> str:
+def definition(constant: Constant) -> str:
+    c_type, value = constant.c_type, constant.c
     text = hex(value) if isinstance(value, int) and value > 0xFFFF else str(value)
     # Plain integers have no cast, so that `#if` can test them.
     if c_type != "int":
         text = f"(({c_type}){text})"
     elif text.startswith("-"):
         text = f"({text})"
-    return f"#define {name} {text}"
+    return f"#define {constant.name} {text}"
 
 
-def render_header(table: Table, abi: Path) -> str:
-    _, types = (abi / "types.h").read_text(encoding="utf-8").split("\n\n", 1)
-    lines = [OPENING, types]
+def render_header(table: Table, abi: Abi) -> str:
+    lines = [OPENING, abi.types]
+    lines += [f"extern char {made.symbol}[{made.size}];" for made in abi.objects]
     lines += [
         f"typedef {text.replace('(', f' {name}(', 1)};"
         if "(" in text
         else f"typedef {text} {name};"
         for name, text in table.callbacks.items()
     ]
-    for c_type, values in read_toml(abi / "constants.toml").items():
-        lines += ["", *(constant(c_type, name, value) for name, value in values.items())]
+    for _, constants in groupby(abi.constants, lambda constant: constant.c_type):
+        lines += ["", *map(definition, constants)]
     for prefix in ("", "P"):
         for topic in table.topics:
             lines += ["", f"/* {topic.name.replace('_', ' ').capitalize()} */"]

@@ -53,20 +53,14 @@ class Loading(JobTest):
     def test_an_mpi_that_cannot_be_replaced_is_refused(self) -> None:
         (self.folder / "libmpi.so").symlink_to(self.make_other_mpi("libmpi.so.12"))
         for library, pattern in [
-            (self.make_other_mpi("libmpi.so.40"), "Open MPI, .*Rebuild it"),
-            (self.make_other_mpi("libmpi_abi.so.1"), "standard ABI, .*Rebuild it"),
+            (self.make_other_mpi("libmpi.so.20"), "Open MPI 2, .*Rebuild it"),
+            (self.make_other_mpi("libmpi_abi.so.0"), "draft of the MPI standard ABI, .*Rebuild it"),
             (self.folder / "libmpi.so", "cannot stand in for"),
         ]:
             script = "import ctypes, sys; ctypes.CDLL(sys.argv[1])"
             self.assert_fails(
                 run(MPIEXEC, "-n", 2, sys.executable, "-c", script, library), 1, pattern
             )
-
-    def test_a_program_built_for_open_mpi(self) -> None:
-        program = self.build(cached("peers/openmpi"))
-        self.assert_fails(
-            run(MPIEXEC, "-n", 2, program), 1, "libmpi.so.40, the library of Open MPI"
-        )
 
     def test_missive_exec(self) -> None:
         mpich = cached("peers/mpich")

@@ -49,9 +49,26 @@ add_scenario(before_init 1 15 "MPI_Barrier: called before MPI_Init")
 add_scenario(after_finalize 1 15 "MPI_Barrier on rank 0: called after MPI_Finalize")
 add_scenario(second_init 1 15 "MPI_Init on rank 0: MPI is already initialized")
 
-foreach(check IN ITEMS dialects exports mpich)
-  add_mpi_test(abi.${check} ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_abi.py ${check}
-    --cc ${CMAKE_C_COMPILER} --cxx ${CMAKE_CXX_COMPILER} --include ${PROJECT_BINARY_DIR}/include
-    --library $<TARGET_FILE:missive_mpi>
-    --callers $<TARGET_FILE:test_mpi> $<TARGET_FILE:mpi_scenarios>)
+# The same calls on the other two ABIs.
+foreach(abi IN ITEMS standard openmpi)
+  add_executable(test_mpi_${abi} main.cpp ${calls})
+  missive_precompile(test_mpi_${abi} tests/support/catch.hpp)
+  target_link_libraries(test_mpi_${abi} PRIVATE missive_catch missive_mpi_${abi} Threads::Threads)
+  add_mpi_test(calls.${abi} ${mpiexec} -n 3 $<TARGET_FILE:test_mpi_${abi}> --abort)
 endforeach()
+
+# add_abi_checks(<a real MPI that check_abi.py knows> <our library of its ABI> <check>...)
+function(add_abi_checks reference library)
+  foreach(check IN LISTS ARGN)
+    add_mpi_test(abi.${reference}.${check}
+      ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_abi.py ${check}
+      --reference ${reference} --cc ${CMAKE_C_COMPILER} --cxx ${CMAKE_CXX_COMPILER}
+      --header $<TARGET_PROPERTY:${library},MPI_HEADER> --library $<TARGET_FILE:${library}>
+      --callers $<TARGET_FILE:test_mpi> $<TARGET_FILE:mpi_scenarios>)
+  endforeach()
+endfunction()
+
+add_abi_checks(mpich missive_mpi dialects exports header)
+add_abi_checks(standard missive_mpi_standard dialects exports header)
+add_abi_checks(openmpi missive_mpi_openmpi exports header fortran_handles)
+add_abi_checks(openmpi4 missive_mpi_openmpi header fortran_handles)

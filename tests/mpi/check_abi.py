@@ -1,4 +1,4 @@
-"""Checks mpi.h and the library's symbols against the C dialects, the tests and MPICH's header."""
+"""Checks one ABI's mpi.h and library against the C dialects, the tests and the real ones."""
 
 import argparse
 import os
@@ -6,13 +6,52 @@ import re
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 SKIPPED = 77
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "missive"
 PROTOTYPE = re.compile(r"^\w+ (P?MPIX?_\w+)\(.*\);$", re.MULTILINE)
-STATUS_FIELDS = ["count_lo", "count_hi_and_cancelled", "MPI_SOURCE", "MPI_TAG", "MPI_ERROR"]
-# MPICH's header has these for its own use.
-NOT_CONSTANTS = {"MPI_INCLUDED", "MPI_FILE_DEFINED", "MPI_PROTO_H_INCLUDED"}
+# Other headers have these for their own use.
+NOT_CONSTANTS = {
+    "MPI_INCLUDED",
+    "MPI_H_ABI",
+    "MPI_FILE_DEFINED",
+    "MPI_PROTO_H_INCLUDED",
+    "MPI_ATTR_PREDEFINED_KEY_MAX",
+    "MPI_INFO_KEY_SESSION_PSET_SIZE",
+}
+# Open MPI still exports what MPI 3 removed, and declares it on request.
+PEER_FLAGS = ("-w", "-DOMPI_OMIT_MPI1_COMPAT_DECLS=0")
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A real MPI's header and library, as patterns of paths in the cache."""
+
+    header: str
+    library: str
+    hidden_status_fields: tuple[str, ...]
+
+
+REFERENCES = {
+    "mpich": Reference(
+        "peers/mpich/include/mpi.h",
+        "peers/mpich/lib/libmpi.so.12",
+        ("count_lo", "count_hi_and_cancelled"),
+    ),
+    "standard": Reference(
+        "peers/mpich/include/mpi_abi.h", "peers/mpich/lib/libmpi_abi.so.1", ("MPI_internal",)
+    ),
+    "openmpi": Reference(
+        "peers/openmpi/include/mpi.h", "peers/openmpi/lib/libmpi.so.40", ("_cancelled", "_ucount")
+    ),
+    "openmpi4": Reference(
+        "debian/libopenmpi-dev/usr/lib/*/openmpi/include/mpi.h",
+        "debian/libopenmpi3/usr/lib/*/libmpi.so.40",
+        ("_cancelled", "_ucount"),
+    ),
+}
 
 
 def run(*command: str | Path, source: str = "") -> str:
@@ -21,14 +60,29 @@ def run(*command: str | Path, source: str = "") -> str:
     ).stdout
 
 
+def cached(pattern: str) -> Path:
+    for path in CACHE.glob(pattern):
+        return path
+    print(f"{CACHE / pattern} is missing; `scripts/test mpi` installs it.")
+    sys.exit(1 if os.environ.get("CI") == "true" else SKIPPED)
+
+
 def expect_same(what: str, ours: set[str], wanted: set[str]) -> None:
     if ours != wanted or not ours:
         sys.exit(f"{what}: missing {sorted(wanted - ours)}, extra {sorted(ours - wanted)}")
 
 
-def constants(options: argparse.Namespace, include: Path) -> set[str]:
+def expect_all(what: str, ours: set[str], wanted: set[str]) -> None:
+    expect_same(what, ours & wanted, wanted)
+
+
+def preprocessed(options: argparse.Namespace, header: Path) -> str:
+    return run(options.cc, *PEER_FLAGS, "-E", "-dD", "-P", header, "-I", header.parent)
+
+
+def constants(options: argparse.Namespace, header: Path) -> set[str]:
     """The macros without parameters, and the enumerators except those of MPICH's QMPI."""
-    text = run(options.cc, "-E", "-dD", "-P", include / "mpi.h", "-I", include)
+    text = preprocessed(options, header)
     names = set(re.findall(r"^#define (MPI_[A-Z0-9_]+) ", text, re.MULTILINE))
     for body in re.findall(r"\benum\b(?! QMPI)[^{;]*\{([^}]*)\}", text):
         names.update(re.findall(r"\bMPI_[A-Z0-9_]+", body))
@@ -36,96 +90,132 @@ def constants(options: argparse.Namespace, include: Path) -> set[str]:
 
 
 def check_dialects(options: argparse.Namespace) -> None:
-    uses = "".join(f"(void){name};" for name in sorted(constants(options, options.include)))
-    source = f"#include <mpi.h>\nint main(void) {{ {uses} return 0; }}\n"
+    uses = "".join(f"(void){name};" for name in sorted(constants(options, options.header)))
+    source = f'#include "{options.header}"\nint main(void) {{ {uses} return 0; }}\n'
     for dialect in ("c89", "c99", "c17", "c++98", "c++11", "c++20"):
         compiler, language = (options.cxx, "c++") if "++" in dialect else (options.cc, "c")
         flags = ["-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", f"-std={dialect}"]
-        run(compiler, *flags, "-I", options.include, "-x", language, "-", source=source)
+        run(compiler, *flags, "-x", language, "-", source=source)
 
 
-def symbols(binary: Path) -> dict[str, str]:
-    """Each dynamic symbol with nm's letter for its type."""
-    rows = (line.split() for line in run("nm", "-D", "--format=posix", binary).splitlines())
-    return {row[0]: row[1] for row in rows}
+@dataclass(frozen=True)
+class Symbol:
+    letter: str  # nm's, for its type
+    size: int
+
+
+def symbols(binary: Path, which: str) -> dict[str, Symbol]:
+    rows = (line.split() for line in run("nm", "-D", which, "--format=posix", binary).splitlines())
+    return {row[0]: Symbol(row[1], int(row[3], 16) if len(row) > 3 else 0) for row in rows}
 
 
 def check_exports(options: argparse.Namespace) -> None:
-    header = (options.include / "mpi.h").read_text()
-    declared = set(PROTOTYPE.findall(header))
-    standard = {name for name in declared if name.startswith("MPI")}
-    data = set(re.findall(r"^extern .*?(\w+);$", header, re.MULTILINE))
-    library = symbols(options.library)
+    header = options.header.read_text()
+    standard = {name for name in PROTOTYPE.findall(header) if name.startswith("MPI")}
+    data = set(re.findall(r"^extern .*?(\w+)(?:\[\d+\])?;$", header, re.MULTILINE))
+    library = symbols(options.library, "--defined-only")
 
     def of_type(letters: str) -> set[str]:
-        return {name for name, letter in library.items() if letter in letters}
+        return {name for name, symbol in library.items() if symbol.letter in letters}
 
-    expect_same("weak functions", of_type("W"), standard)
-    expect_same(
-        "strong functions", of_type("T"), {f"P{name}" for name in standard} | {"MPIR_Dup_fn"}
-    )
-    expect_same("data", set(library) - of_type("WTUw"), data)
-    called = {name for caller in options.callers for name in symbols(caller)}
-    expect_same("functions that the tests call", called & standard, standard)
+    expect_all("weak functions", of_type("W"), standard)
+    expect_all("strong functions", of_type("T"), {f"P{name}" for name in standard})
+    expect_same("standard functions", {n for n in of_type("WT") if n[:4] == "MPI_"} | standard, standard)
+    expect_same("data", set(library) - of_type("WT"), data)
+    called = {name for caller in options.callers for name in symbols(caller, "--undefined-only")}
+    expect_all("functions that the tests call", called, standard)
 
 
-def check_mpich(options: argparse.Namespace) -> None:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    theirs = cache / "missive/peers/mpich/include"
-    if not (theirs / "mpi.h").exists():
-        print("MPICH is not installed; run `scripts/install-peers mpich`.")
-        sys.exit(1 if os.environ.get("CI") == "true" else SKIPPED)
+def check_symbols(options: argparse.Namespace) -> None:
+    """We export all that the real library does of the standard, its extensions and its handles."""
+    reference = REFERENCES[options.reference]
+    theirs = symbols(cached(reference.library), "--defined-only")
+    ours = symbols(options.library, "--defined-only")
+    # Names in capitals that the header lacks are Fortran's, which another library has.
+    functions = {name for name in theirs if re.fullmatch(r"P?MPIX?_[A-Z]\w*[a-z]\w*", name)}
+    declared = set(re.findall(r"\w+", preprocessed(options, cached(reference.header))))
+    wanted = {name for name in functions if not name.endswith(("_f", "_f08"))}
+    wanted |= {name for name in theirs.keys() & declared if not name.startswith(("QMPI", "MPII"))}
+    expect_all("symbols", set(ours), wanted)
+
+    def sizes(library: dict[str, Symbol]) -> set[str]:
+        return {f"{name}: {library[name].size}" for name in wanted if theirs[name].letter in "BDR"}
+
+    if sizes(theirs):
+        expect_same("sizes of objects", sizes(ours), sizes(theirs))
+
+
+def shown(options: argparse.Namespace, header: Path, expressions: list[str]) -> set[str]:
+    """The type and the value of each expression, in a program that includes `header`."""
+    source = (Path(__file__).parent / "show_constant.hpp").read_text() + "int main() {\n"
+    source = source.replace("<mpi.h>", f'"{header}"')
+    source += "".join(f'show("{text}", {text});\n' for text in expressions) + "}\n"
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder) / "constants"
+        flags = (*PEER_FLAGS, "-std=c++20", "-I", header.parent, "-o", program)
+        link = (options.library, "-Xlinker", f"-rpath={options.library.parent}")
+        run(options.cxx, *flags, "-x", "c++", "-", "-x", "none", *link, source=source)
+        return set(run(program).splitlines())
+
+
+def check_header(options: argparse.Namespace) -> None:
+    reference = REFERENCES[options.reference]
+    theirs = cached(reference.header)
+    their_words = set(re.findall(r"\w+", preprocessed(options, theirs)))
+    header = options.header.read_text()
 
     names = constants(options, theirs)
-    expect_same("constants", constants(options, options.include), names)
-    header = (options.include / "mpi.h").read_text()
-    expressions = sorted(names | set(re.findall(r"^#define (MPIX_\w+)", header, re.MULTILINE)))
-    for structure in ("MPI_Status", "MPI_F08_status"):
-        expressions += [f"offsetof({structure}, {field})" for field in STATUS_FIELDS]
+    expect_all("constants", constants(options, options.header), names)
+    extensions = set(re.findall(r"^#define ((?:MPIX|OMPI)_\w+)", header, re.MULTILINE))
+    expressions = sorted(names | (extensions & their_words))
+    public_fields = ("MPI_SOURCE", "MPI_TAG", "MPI_ERROR")
+    expressions += [f"offsetof(MPI_Status, {field})" for field in reference.hidden_status_fields]
+    for structure in sorted({"MPI_Status", "MPI_F08_status"} & their_words):
+        expressions += [f"offsetof({structure}, {field})" for field in public_fields]
         expressions += [f"sizeof({structure})", f"alignof({structure})"]
-    source = (Path(__file__).parent / "show_constant.hpp").read_text() + "int main() {\n"
-    source += "".join(f'show("{text}", {text});\n' for text in expressions) + "}\n"
-
-    def shown_with(include: Path) -> set[str]:
-        with tempfile.TemporaryDirectory() as folder:
-            program = Path(folder) / "constants"
-            run(
-                options.cxx,
-                "-w",
-                "-std=c++20",
-                "-I",
-                include,
-                "-o",
-                program,
-                "-x",
-                "c++",
-                "-",
-                source=source,
-            )
-            return set(run(program).splitlines())
-
-    expect_same("values and types", shown_with(options.include), shown_with(theirs))
+    expect_same(
+        "values and types",
+        shown(options, options.header, expressions),
+        shown(options, theirs, expressions),
+    )
 
     # C lets a declaration be repeated only with the same type.
-    repeated = re.findall(r"^(?:typedef (?!enum)|extern |\w+ P?MPIX?_).*;$", header, re.MULTILINE)
-    run(
-        options.cc,
-        "-std=c17",
-        "-fsyntax-only",
-        "-I",
-        theirs,
-        "-x",
-        "c",
-        "-",
-        source="\n".join(["#include <mpi.h>", *repeated]),
+    repeated = [
+        line
+        for line in re.findall(r"^(?:typedef (?!enum)|\w+ P?MPIX?_).*;$", header, re.MULTILINE)
+        if set(re.findall(r"\bP?MPIX?_\w+", line)) <= their_words
+    ]
+    macros = re.findall(r"^#define (P?MPI_\w+)\(", preprocessed(options, theirs), re.MULTILINE)
+    lines = [f'#include "{theirs}"', *(f"#undef {name}" for name in macros), *repeated]
+    flags = (*PEER_FLAGS, "-std=c17", "-fsyntax-only", "-I", theirs.parent)
+    run(options.cc, *flags, "-x", "c", "-", source="\n".join(lines))
+
+
+def check_fortran_handles(options: argparse.Namespace) -> None:
+    """Open MPI's mpif.h fixes the number of each predefined handle."""
+    theirs = cached(REFERENCES[options.reference].header).with_name("mpif-handles.h")
+    numbers = dict(re.findall(r"parameter \((\w+)=(\d+)\)", theirs.read_text()))
+    types = dict(re.findall(r"#define (\w+) \(\(MPI_(\w+)\)", options.header.read_text()))
+    calls = {f"MPI_{types[name]}_c2f({name})".replace("Datatype", "Type"): number for name, number in numbers.items()}
+    expect_same(
+        "numbers",
+        shown(options, options.header, list(calls)),
+        {f"{call}: i = {number}" for call, number in calls.items()},
     )
 
 
 def main() -> None:
-    checks = {"dialects": check_dialects, "exports": check_exports, "mpich": check_mpich}
+    checks = {
+        "dialects": check_dialects,
+        "exports": check_exports,
+        "header": check_header,
+        "symbols": check_symbols,
+        "fortran_handles": check_fortran_handles,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=checks)
-    for option in ("--cc", "--cxx", "--include", "--library"):
+    parser.add_argument("--reference", choices=REFERENCES, required=True)
+    for option in ("--cc", "--cxx", "--header", "--library"):
         parser.add_argument(option, type=Path, required=True)
     parser.add_argument("--callers", type=Path, nargs="+", required=True)
     options = parser.parse_args()

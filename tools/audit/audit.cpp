@@ -3,6 +3,8 @@
 // late it is opened.
 
 #include "tools/audit/bare.hpp"
+#include "tools/audit/dynamic_section.hpp"
+#include "tools/audit/libraries.hpp"
 #include "tools/audit/names.hpp"
 #include "tools/audit/static_tls.hpp"
 
@@ -13,27 +15,11 @@
 namespace missive::audit {
 namespace {
 
-struct mpi_library {
-  const char* name;
-  const char* family;
-  /// Whether our libmpi.so.12 has its ABI.
-  bool served;
-};
-
-constexpr mpi_library mpi_libraries[] = {
-    {"libmpi.so.12", "MPICH or Intel MPI", true},
-    {"libmpich.so.12", "MPICH", true},
-    {"libmpi.so.0", "MVAPICH", true},
-    {"libmpi.so.40", "Open MPI", false},
-    {"libmpi.so.20", "Open MPI 2", false},
-    {"libmpi_abi.so.0", "the MPI standard ABI", false},
-    {"libmpi_abi.so.1", "the MPI standard ABI", false},
-};
-
 char** arguments = nullptr;
 char** environment = nullptr;
 bool starting = true;
-text_buffer our_mpi;
+/// Ends in a slash.
+text_buffer our_folder;
 
 const char* base_name(const char* path) {
   const char* name = path;
@@ -51,45 +37,75 @@ const mpi_library* find_mpi(const char* path) {
   return nullptr;
 }
 
-const char* dynamic_string(const link_map& library, ElfW(Xword) offset) {
-  ElfW(Addr) strings = dynamic_entry(library, DT_STRTAB);
-  // The loader relocates this entry only where the dynamic section is writable.
-  if (strings < library.l_addr)
-    strings += library.l_addr;
-  return offset != 0 ? reinterpret_cast<const char*>(strings + offset) : "";
+/// Null unless `map` is the core library of some MPI.
+const mpi_library* find_core(const link_map& map) {
+  const mpi_library* library = find_mpi(dynamic_string(map, dynamic_entry(map, DT_SONAME)));
+  return library != nullptr && library->role == library_role::core ? library : nullptr;
 }
 
-bool is_missive(const link_map& library) {
-  for (const ElfW(Dyn)* entry = library.l_ld; entry->d_tag != DT_NULL; ++entry)
-    if (entry->d_tag == DT_NEEDED &&
-        after(dynamic_string(library, entry->d_un.d_val), "libmissive.so") != nullptr)
-      return true;
-  return equal(library.l_name, our_mpi.data());
+bool is_public(const char* name) {
+  const mpi_library* library = find_mpi(name);
+  return library != nullptr && library->role != library_role::internal;
 }
 
-/// On another MPI, each process would believe itself alone and give a wrong answer in silence.
-void refuse(const mpi_library& library, const char* path) {
+bool is_libmissive(const char* name) {
+  return after(name, "libmissive.so") != nullptr;
+}
+
+/// Whether it is in the namespace MPI, and more than we export.
+bool is_missing_cxx_symbol(const char* name) {
+  for (const char* exported : idle_cxx_symbols)
+    if (equal(name, exported))
+      return false;
+  return after(name, "_ZN3MPI") != nullptr || after(name, "_ZNK3MPI") != nullptr ||
+         after(name, "_ZTVN3MPI") != nullptr;
+}
+
+template <class... Text>
+void refuse(Text... parts) {
   static text_buffer message;
-  message.append("missive: ").append(arguments[0]).append(" loads ").append(path);
-  message.append(", the library of ").append(library.family);
-  message.append(library.served ? ", by a name that Missive cannot stand in for. Have it ask for "
-                                  "libmpi.so.12, or rebuild it with Missive's mpicc.\n"
-                                : ", whose interface Missive does not provide. Rebuild it with "
-                                  "Missive's mpicc, or use a build for MPICH.\n");
+  message.append("missive: ").append(arguments[0]);
+  (message.append(parts), ...).append("\n");
   system_call(SYS_write, 2, message.data(), static_cast<long>(message.size()));
   system_call(SYS_exit_group, 1);
 }
 
-/// glibc hands constructors the arguments of `main`. Our MPI lies beside this library.
-[[gnu::constructor]] void find_our_mpi(int /*count*/, char** program_arguments, char** variables) {
-  arguments = program_arguments;
+/// On another MPI, each process would believe itself alone and give a wrong answer in silence.
+void refuse_foreign(const mpi_library& library, const char* path) {
+  if (library.stand_in == nullptr)
+    refuse(" loads ", path, ", the library of ", library.family,
+           ", whose interface Missive does not provide. Rebuild it with Missive's mpicc.");
+  refuse(" loads ", path, ", the library of ", library.family,
+         ", by a name that Missive cannot stand in for. Have it ask for ", library.name,
+         ", or rebuild it with Missive's mpicc.");
+}
+
+/// All calls would go to the first of the two, with handles that mean nothing to it.
+void check_only_mpi(const link_map& added, const mpi_library& library) {
+  for (const link_map* other = added.l_prev; other != nullptr; other = other->l_prev)
+    if (const mpi_library* earlier = find_core(*other))
+      refuse(" loads two MPIs: a part of it was built for ", earlier->family, " (", earlier->name,
+             "), and another for ", library.family, " (", library.name,
+             "). Use builds for one MPI, or rebuild the parts with Missive's mpicc.");
+}
+
+void check_cxx_imports(const link_map& user) {
+  if (const char* symbol = find_import(user, is_missing_cxx_symbol))
+    refuse(" uses MPI's C++ bindings (", symbol, *user.l_name != '\0' ? " in " : "", user.l_name,
+           "), which MPI 3 removed and Missive does not provide. Change it to the C calls, and "
+           "rebuild it with Missive's mpicxx.");
+}
+
+/// glibc hands constructors the arguments of `main`. Our libraries lie beside this one.
+[[gnu::constructor]] void find_our_folder(int /*count*/, char** words, char** variables) {
+  arguments = words;
   environment = variables;
   const char* entry = find_variable(environment, "LD_AUDIT=");
   for (const char* at = entry; at != nullptr && *at != '\0'; ++at) {
     if (*at == ':')
       entry = at + 1;
     if (after(at, file_name) != nullptr) {
-      our_mpi.append(entry, at).append("libmpi.so.12");
+      our_folder.append(entry, at);
       return;
     }
   }
@@ -102,26 +118,35 @@ extern "C" {
 
 // Nothing here needs a later version of the interface, and every loader accepts the first.
 unsigned la_version(unsigned /*version*/) {
-  return our_mpi.size() > 0 ? 1 : 0;
+  return our_folder.size() > 0 ? 1 : 0;
 }
 
-char* la_objsearch(const char* name, std::uintptr_t* /*cookie*/, unsigned flag) {
+// NOLINTNEXTLINE(readability-non-const-parameter): the loader fixes the type.
+char* la_objsearch(const char* name, std::uintptr_t* cookie, unsigned flag) {
   const mpi_library* library = flag == LA_SER_ORIG ? find_mpi(name) : nullptr;
-  if (library == nullptr)
+  // A cookie that we leave alone is the link map of whoever asks.
+  const auto& user = *reinterpret_cast<const link_map*>(*cookie);
+  if (library == nullptr || (library->role == library_role::internal && !needs(user, is_public)))
     return const_cast<char*>(name);
-  if (!library->served)
-    refuse(*library, name);
-  return our_mpi.data();
+  if (library->stand_in == nullptr)
+    refuse_foreign(*library, name);
+  if (library->role == library_role::cxx)
+    check_cxx_imports(user);
+  // The loader searches under a lock, and copies the answer.
+  static text_buffer path;
+  return path.clear().append(our_folder.data()).append(library->stand_in).data();
 }
 
 unsigned la_objopen(link_map* map, Lmid_t /*lmid*/, std::uintptr_t* /*cookie*/) {
   // The program itself has no name here, and its own storage is always provided for.
   if (*map->l_name == '\0')
     return 0;
-  // An MPI that was opened by a name such as libmpi.so shows what it is only now.
-  if (const mpi_library* library = find_mpi(dynamic_string(*map, dynamic_entry(*map, DT_SONAME)));
-      library != nullptr && !is_missive(*map))
-    refuse(*library, map->l_name);
+  if (const mpi_library* library = find_core(*map)) {
+    // An MPI that was opened by a name such as libmpi.so shows what it is only now.
+    if (!needs(*map, is_libmissive))
+      refuse_foreign(*library, map->l_name);
+    check_only_mpi(*map, *library);
+  }
   if (starting)
     reserve_static_tls(*map, arguments, environment);
   return 0;

@@ -58,6 +58,7 @@ public:
   text_buffer& append(const char* text, const char* end = nullptr) {
     for (; text != end && *text != '\0' && size_ + 1 < capacity; ++text)
       characters_[size_++] = *text;
+    characters_[size_] = '\0';
     return *this;
   }
 
@@ -66,6 +67,11 @@ public:
       append(number / 10);
     const char digit = static_cast<char>('0' + number % 10);
     return append(&digit, &digit + 1);
+  }
+
+  text_buffer& clear() {
+    size_ = 0;
+    return append("");
   }
 
   [[nodiscard]] char* data() { return characters_; }

@@ -1,6 +1,7 @@
 #include "tools/audit/static_tls.hpp"
 
 #include "tools/audit/bare.hpp"
+#include "tools/audit/dynamic_section.hpp"
 #include "tools/audit/names.hpp"
 
 #include <sys/syscall.h>
@@ -58,13 +59,6 @@ void restart(std::size_t reserve, const char* tunables, char** arguments, char**
 }
 
 } // namespace
-
-ElfW(Xword) dynamic_entry(const link_map& library, ElfW(Sxword) tag) {
-  for (const ElfW(Dyn)* entry = library.l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry)
-    if (entry->d_tag == tag)
-      return entry->d_un.d_val;
-  return 0;
-}
 
 void reserve_static_tls(const link_map& library, char** arguments, char** environment) {
   static std::size_t needed = 0;

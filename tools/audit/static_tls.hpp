@@ -10,9 +10,6 @@
 
 namespace missive::audit {
 
-/// The value of an entry in a library's dynamic section; 0 if it has none.
-[[nodiscard]] ElfW(Xword) dynamic_entry(const link_map& library, ElfW(Sxword) tag);
-
 /// Counts a library that is loaded at start-up. Doesn't return if it outgrows the reserve.
 void reserve_static_tls(const link_map& library, char** arguments, char** environment);
 

@@ -5,8 +5,20 @@ set -eu
 self=$(readlink -f -- "$0")
 prefix=${self%/bin/*}
 read -ra compiler <<<"${MISSIVE_@variable@:-${MPICH_@variable@:-${OMPI_@variable@:-@default_compiler@}}}"
-compile_flags=("-I$prefix/include")
-link_flags=("-L$prefix/lib" -Xlinker -rpath -Xlinker "$prefix/lib" -lmpi)
+headers=$prefix/include
+library=mpi
+for argument in "$@"; do
+  case $argument in
+    --abi=mpich) headers=$prefix/include library=mpi ;;
+    --abi=standard | -mpi-abi | -mpi_abi) headers=$prefix/include/mpi_abi library=mpi_abi ;;
+    --abi | --abi=*)
+      echo "${0##*/}: $argument names no ABI: choose --abi=mpich or --abi=standard" >&2
+      exit 2
+      ;;
+  esac
+done
+compile_flags=("-I$headers")
+link_flags=("-L$prefix/lib" -Xlinker -rpath -Xlinker "$prefix/lib" "-l$library")
 
 # Prints words for a shell to read back. CMake wants an option outside the quotes: -I"/a b".
 show() {
@@ -34,10 +46,11 @@ for argument in "$@"; do
     -showme:compile | -show-compile-info) show "${compile_flags[@]}" ;;
     -showme:link | -show-link-info) show "${link_flags[@]}" ;;
     -showme:command) show "${compiler[@]}" ;;
-    -showme:incdirs) show "$prefix/include" ;;
+    -showme:incdirs) show "$headers" ;;
     -showme:libdirs) show "$prefix/lib" ;;
-    -showme:libs) show mpi ;;
+    -showme:libs) show "$library" ;;
     -showme:version) show Missive @PROJECT_VERSION@ ;;
+    --abi=* | -mpi[-_]abi) ;;
     -cc=* | -cxx=*) read -ra compiler <<<"${argument#*=}" ;;
     -c | -S | -E | -M | -MM | -fsyntax-only) links='' arguments+=("$argument") ;;
     *) arguments+=("$argument") ;;

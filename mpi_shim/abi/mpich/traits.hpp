@@ -36,6 +36,16 @@ template <class Handle>
     return static_cast<Handle>(bits);
 }
 
+template <class Handle>
+[[nodiscard]] MPI_Fint to_fortran(Handle handle) noexcept {
+  return static_cast<MPI_Fint>(to_bits(handle));
+}
+
+template <class Handle>
+[[nodiscard]] Handle from_fortran(MPI_Fint number) noexcept {
+  return to_handle<Handle>(to_bits(number));
+}
+
 /// The bits above `serial_bits` in every handle of `kind` that isn't predefined.
 [[nodiscard]] constexpr handle_bits dynamic_prefix(handle_kind kind) noexcept {
   return 0xc0000000U | ((static_cast<handle_bits>(kind) + 1) << serial_bits);

@@ -11,6 +11,7 @@ TEST_CASE("the GPU queries agree, and bytes become hexadecimal text") {
   MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &is_supported);
   CHECK(is_supported == MPIX_Query_cuda_support());
   CHECK((MPIX_Query_hip_support() == 0 && MPIX_Query_ze_support() == 0));
+  CHECK(MPIX_Query_rocm_support() == 0);
 
   MPI_Info info = MPI_INFO_NULL;
   MPI_Info_create(&info);
