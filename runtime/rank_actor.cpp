@@ -4,6 +4,7 @@
 #include "runtime/progress/backoff.hpp"
 #include "runtime/progress/shard.hpp"
 #include "runtime/progress/sleepers.hpp"
+#include "runtime/progress/statistics.hpp"
 
 #include <sys/single_threaded.h>
 
@@ -112,6 +113,7 @@ bool rank_actor::sleep(shard_set shards, const condition& goal) {
     for_each_bit(polled,
                  [&](unsigned index) { happened |= shards_[index]->poll(shard::poller::woken); });
   };
+  std::chrono::nanoseconds slept{};
   {
     sleepers::bed bed(*sleepers_, listened, goal);
     // Owning a shard, if only to arm it, is what makes its later owners see the bed.
@@ -121,10 +123,15 @@ bool rank_actor::sleep(shard_set shards, const condition& goal) {
     poll_thoroughly(to_arm);
     bool armed = true;
     for_each_bit(to_arm, [&](unsigned index) { armed &= shards_[index]->is_armed(); });
-    if (armed && !happened && !goal.holds())
+    if (armed && !happened && !goal.holds()) {
+      const auto start = std::chrono::steady_clock::now();
       bed.sleep();
+      slept = std::chrono::steady_clock::now() - start;
+    }
   }
   poll_thoroughly(unarmed(listened));
+  if (slept != 0ns)
+    sleeping.add(static_cast<std::uint64_t>(slept.count()));
   return happened;
 }
 

@@ -3,6 +3,7 @@
 #include "mpi_shim/communicators/comm_object.hpp"
 #include "mpi_shim/errors/codes.hpp"
 #include "mpi_shim/errors/first_handler.hpp"
+#include "mpi_shim/tool/events.hpp"
 #include "runtime/instance.hpp"
 
 #include <cstdio>
@@ -20,9 +21,10 @@ error_scope* default_scope() {
 }
 
 void invoke_handler(error_scope* scope, int code, std::string_view message) {
+  const int error_class = find_class(code).value_or(MPI_ERR_UNKNOWN);
+  announce_error(error_class, code);
   const ref<errhandler_object> handler = scope != nullptr ? scope->current_handler() : nullptr;
   if (!handler || handler->ends_job) {
-    const int error_class = find_class(code).value_or(MPI_ERR_UNKNOWN);
     end_job(error_class <= last_predefined_class() ? error_class : MPI_ERR_OTHER,
             format("{} ({})", message, class_name(error_class)));
   }

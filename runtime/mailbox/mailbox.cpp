@@ -99,4 +99,14 @@ arrival::owner mailbox::take(arrival& message) noexcept {
   return arrival::owner(&message);
 }
 
+void mailbox::for_each_receive(function_ref<void(const request&)> visit) const {
+  hashed_receives_.for_each(visit);
+  recent_receives_.for_each(visit);
+}
+
+void mailbox::for_each_arrival(function_ref<void(const arrival&)> visit) const {
+  for (const arrival* message = oldest_; message != nullptr; message = message->newer)
+    visit(*message);
+}
+
 } // namespace missive

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/function_ref.hpp"
 #include "runtime/mailbox/arrival.hpp"
 #include "runtime/mailbox/match_table.hpp"
 #include "runtime/mailbox/request.hpp"
@@ -51,6 +52,11 @@ public:
   [[nodiscard]] arrival* find_offer(const envelope& label, const link& from, std::uint32_t token);
 
   [[nodiscard]] arrival::owner take(arrival& message) noexcept;
+
+  /// For reports. `visit` must not change the mailbox.
+  void for_each_receive(function_ref<void(const request&)> visit) const;
+  /// Oldest first.
+  void for_each_arrival(function_ref<void(const arrival&)> visit) const;
 
   /// How many messages were ever held. Any thread may ask.
   [[nodiscard]] std::uint64_t arrivals() const noexcept {

@@ -42,6 +42,12 @@ public:
 
   void remove(Node& node) noexcept { size_ -= bucket(node.label).remove(node); }
 
+  template <class Visitor>
+  void for_each(Visitor visit) const {
+    for (const auto& queue : buckets_)
+      queue.for_each(visit);
+  }
+
 private:
   [[nodiscard]] intrusive_queue<Node>& bucket(const envelope& label) noexcept {
     // Fibonacci hashing, which spreads runs of tags and of ranks evenly.

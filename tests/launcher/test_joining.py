@@ -8,17 +8,11 @@ import subprocess
 import sys
 from functools import partial
 
-from jobs import JOB_PROBE, MISSIVE, MPIEXEC, TIME_LIMIT, JobTest, Result, Word, cached, main, run
+from jobs import JOB_PROBE, MISSIVE, MPIEXEC, TIME_LIMIT, JobTest, Result, hydra, main, run
 
 CPUS = sorted(os.sched_getaffinity(0))
 REPORT = (JOB_PROBE, "report", "leave")
 ALONE = "rank 0 of 1 app 0 crowded 0"
-
-
-def hydra(peer: str, *words: Word) -> Result:
-    root = cached(f"peers/{peer}")
-    launcher = (root / "bin/mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1")
-    return run(*launcher, *words, env={"I_MPI_ROOT": str(root), "I_MPI_FABRICS": "shm"})
 
 
 class Joining(JobTest):

@@ -64,6 +64,12 @@ def cached(path: str) -> Path:
     return CACHE / path
 
 
+def hydra(peer: str, *words: Word) -> Result:
+    root = cached(f"peers/{peer}")
+    launcher = (root / "bin/mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1")
+    return run(*launcher, *words, env={"I_MPI_ROOT": str(root), "I_MPI_FABRICS": "shm"})
+
+
 def is_running(process: int) -> bool:
     try:
         return Path(f"/proc/{process}/stat").read_text().rpartition(") ")[2][0] not in "ZX"

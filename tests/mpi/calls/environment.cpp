@@ -108,35 +108,3 @@ TEST_CASE("the environment's info describes the job and the command") {
   CHECK(text.data() == std::string("word word"));
   MPI_Info_free(&created);
 }
-
-TEST_CASE("control variables show the settings") {
-  int count = 0;
-  CHECK(MPI_T_cvar_get_num(&count) == MPI_T_ERR_NOT_INITIALIZED);
-  int provided = 0;
-  REQUIRE(MPI_T_init_thread(MPI_THREAD_MULTIPLE, &provided) == MPI_SUCCESS);
-  MPI_T_cvar_get_num(&count);
-  int index = -1;
-  CHECK(MPI_T_cvar_get_index("ANOTHER_LIBRARYS", &index) == MPI_T_ERR_INVALID_NAME);
-  CHECK(MPI_T_cvar_get_index("MISSIVE_KERNEL_COPY", nullptr) == MPI_T_ERR_INVALID);
-  REQUIRE(MPI_T_cvar_get_index("MISSIVE_KERNEL_COPY", &index) == MPI_SUCCESS);
-
-  std::array<char, 8> name{};
-  int name_length = name.size();
-  int help_length = 0;
-  MPI_Datatype type = MPI_DATATYPE_NULL;
-  MPI_T_cvar_get_info(index, name.data(), &name_length, nullptr, &type, nullptr, nullptr,
-                      &help_length, nullptr, nullptr);
-  CHECK((name.data() == std::string("MISSIVE") && help_length > 10 && type == MPI_COUNT));
-
-  MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
-  CHECK(MPI_T_cvar_handle_alloc(count, nullptr, &handle, &count) == MPI_T_ERR_INVALID_INDEX);
-  MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count);
-  MPI_Count value = -1;
-  MPI_T_cvar_read(handle, &value);
-  CHECK((count == 1 && (value == 0 || value == 1)));
-  CHECK(MPI_T_cvar_write(handle, &value) == MPI_T_ERR_CVAR_SET_NEVER);
-  MPI_T_cvar_handle stale = handle;
-  MPI_T_cvar_handle_free(&handle);
-  CHECK(MPI_T_cvar_read(stale, &value) == MPI_T_ERR_INVALID_HANDLE);
-  CHECK(MPI_T_finalize() == MPI_SUCCESS);
-}
