@@ -55,7 +55,7 @@ class Lifetimes(JobTest):
         self.assert_fails(under_mpiexec("open close open", "open pause"), 1, "rank 0 .* without")
 
     def test_sessions_are_not_the_world_model(self) -> None:
-        stages = self.output(run(PROBE, *"open stage init finalize stage close stage".split()))
+        stages = self.output(under_mpiexec("open stage init finalize stage close stage"))
         self.assertEqual(stages.split()[1::2], ["00", "11", "11"])
         for steps, complaint in (
             ("open world", "MPI_Barrier on rank 0: called before MPI_Init"),

@@ -56,6 +56,10 @@ std::string provided(const char* key, const char* wanted) {
 
 std::vector<std::pair<MPI_Session, int>> handled;
 
+void note_error(MPI_Session* session, int* code, ...) {
+  handled.emplace_back(*session, class_of(*code));
+}
+
 /// Too long to leave before it is received.
 const ints& long_message() {
   static const ints message = series(100'000);
@@ -104,9 +108,7 @@ TEST_CASE("a session says what it provides", "[sessions]") {
 
 TEST_CASE("a session's handler takes the errors of its creation too", "[sessions]") {
   MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-  MPI_Session_create_errhandler(
-      [](MPI_Session* session, int* code, ...) { handled.emplace_back(*session, class_of(*code)); },
-      &handler);
+  MPI_Session_create_errhandler(note_error, &handler);
   MPI_Session unborn = MPI_SESSION_NULL;
   CHECK_FAILS(init_with("thread_level", "many", handler, unborn), MPI_ERR_INFO_VALUE, "many");
   const library own;
