@@ -24,7 +24,8 @@ def compile_program(library: Library) -> None:
     command = [library.compiler, *FLAGS, f"-I{ROOT}", str(unit), "-o", str(library.program)]
     if library.is_peer:
         lib = str(library.prefix / "lib")
-        command += [f"-I{library.headers}", f"-L{lib}", "-Xlinker", f"-rpath={lib}", "-lmpi"]
+        command += [f"-I{library.headers}", f"-L{lib}", "-Xlinker", f"-rpath={lib}"]
+        command.append(f"-l:{library.file}")
     # As one translation unit, the program compiles several times faster.
     includes = (f'#include "bench/rows/{path.name}"\n' for path in sorted(SOURCES.glob("*.cpp")))
     text = f"// {command}\n{''.join(includes)}"

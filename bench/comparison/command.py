@@ -64,7 +64,8 @@ def chosen_rows(options: argparse.Namespace) -> list[Row]:
 def chosen_libraries(options: argparse.Namespace) -> list[Library]:
     libraries = all_libraries((options.missive or ROOT / "build").resolve())
     known = [library.name for library in libraries]
-    asked = options.only.split(",") if options.only else known
+    usual = [library.name for library in libraries if not library.is_other_abi]
+    asked = options.only.split(",") if options.only else usual
     require_known("library", asked, known)
     return [library for library in libraries if library.name in asked]
 

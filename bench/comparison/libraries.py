@@ -24,10 +24,16 @@ class Library:
     settings: Callable[[Job], Settings]
     headers: Path
     compiler: str = "g++"
+    file: str = "libmpi.so"
 
     @property
     def is_peer(self) -> bool:
         return self.name != "missive"
+
+    @property
+    def is_other_abi(self) -> bool:
+        """Missive's other libraries count as peers of its first, and run only on request."""
+        return self.name.startswith("missive-")
 
     @property
     def program(self) -> Path:
@@ -45,8 +51,8 @@ class Library:
     def can_run(self, job: Job) -> bool:
         if self.is_peer and self.is_stock_caf != job.against_caf:
             return False
-        # The OSU programs are built for MVAPICH, whose ABI only Open MPI doesn't share.
-        return not (job.osu and self.name == "openmpi")
+        # The OSU programs are built for MVAPICH, whose ABI the other peers share, but for Open MPI.
+        return not (job.osu and (self.name == "openmpi" or self.is_other_abi))
 
     def osu_command(self, name: str) -> list[str]:
         """Missive's launcher puts Missive in MVAPICH's place by itself."""
@@ -132,6 +138,10 @@ def all_libraries(missive: Path) -> list[Library]:
     def peer(name: str, signature: str, settings: Callable[[Job], Settings], abi: str) -> Library:
         return Library(name, PEERS / name, signature, settings, PEERS / abi / "include")
 
+    def other_abi(abi: str, headers: str, file: str) -> Library:
+        name = f"missive-{abi}"
+        return Library(name, missive, "Missive", missive_settings, missive / headers, file=file)
+
     wrapper = str(missive / "bin/mpicxx")
     return [
         Library("missive", missive, "Missive", missive_settings, missive / "include", wrapper),
@@ -142,4 +152,6 @@ def all_libraries(missive: Path) -> list[Library]:
         peer("mvapich", "MVAPICH", mvapich_settings, "mvapich"),
         # Missive's launcher starts it, and Missive's MPI keeps its ranks in step between samples.
         Library("caf", missive, "Missive", stock_caf_settings, missive / "include"),
+        other_abi("standard", "include/mpi_abi", "libmpi_abi.so.1"),
+        other_abi("openmpi", "mpi_shim/openmpi/include", "libmpi.so.40"),
     ]
