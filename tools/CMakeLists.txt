@@ -38,6 +38,8 @@ add_executable(missive_command ${command_sources})
 target_link_libraries(missive_command PRIVATE missive_tools)
 set_target_properties(missive_command PROPERTIES OUTPUT_NAME missive)
 
+add_subdirectory(doctor)
+
 function(missive_add_alias alias program)
   file(CREATE_LINK ${program} ${PROJECT_BINARY_DIR}/bin/${alias} SYMBOLIC)
   install(FILES ${PROJECT_BINARY_DIR}/bin/${alias} DESTINATION bin)

@@ -1,5 +1,6 @@
 """mpiexec and other launchers across three hosts, with a real ssh."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -26,6 +27,15 @@ class Launching(BedTest):
     def test_a_tree_of_agents(self) -> None:
         result = run(MPIEXEC, "--fan-out", 1, "-H", "host3,host1,host2", "-ppn", 2, *PROBE)
         self.assertEqual(self.hosts_of(result), ["host3"] * 2 + ["host1"] * 2 + ["host2"] * 2)
+
+    def test_the_doctor_visits_each_host(self) -> None:
+        result = run(MISSIVE, "doctor", "--json", "--hosts", "host[2-3]:2,host2,nobody@host1")
+        states = {(row["host"], row["topic"]): row["state"] for row in json.loads(result.stdout)}
+        self.assertEqual(states.pop(("nobody@host1", "reaching it")), "failed")
+        for key in ("host2", "version"), ("host3", "shared memory"), ("", "between hosts"):
+            self.assertEqual(states[key], "ok", result.stdout)
+        self.assertNotIn("failed", states.values())
+        self.assertEqual(result.returncode, 1)
 
     def test_a_pbs_allocation_is_found(self) -> None:
         env = {"PBS_NODEFILE": os.environ["TESTBED_HOSTFILE"]}

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from guest import VERBS_PROBE, Counters, GuestTest, over_verbs
-from jobs import MPI_PROBE, MPIEXEC, Result, Running, Word, is_running, run
+from jobs import MISSIVE, MPI_PROBE, MPIEXEC, Result, Running, Word, is_running, run
 
 LIBRARY = Path("/usr/lib/x86_64-linux-gnu/libibverbs.so.1")
 POOL_KIB = 3072
@@ -26,6 +26,11 @@ class Transfers(DeviceTest):
         self.assert_passes(self.probe("remap", size))
         self.assertGreater(self.counters.packets(), 3 * size // 4096)
         self.assertLess(self.counters.sends(), 30)
+
+    def test_the_doctor_tries_the_device(self) -> None:
+        report = self.output(run("prlimit", "--memlock=8388608", MISSIVE, "doctor"))
+        self.assertRegex(report, r"ok +verbs +port 1 of rxe\d: two ranks exchanged")
+        self.assertRegex(report, r"warning +locked memory +the limit is 8192 KiB.*\n +Fix: ")
 
     def test_fork_and_system(self) -> None:
         self.assert_passes(self.probe("fork"))
