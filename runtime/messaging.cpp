@@ -38,6 +38,20 @@ std::optional<probed_message> look_for(const selector& from, probe_mode mode) {
                         mode == probe_mode::claim ? inbound.take(*found).release() : nullptr};
 }
 
+class next_arrival final : public condition {
+public:
+  next_arrival(const selector& from, std::uint64_t seen) noexcept : from_(from), seen_(seen) {}
+
+  [[nodiscard]] bool holds() const noexcept override {
+    return from_.home->inbound().arrivals() != seen_;
+  }
+  [[nodiscard]] wait_subject subject() const noexcept override { return {.probed = &from_.label}; }
+
+private:
+  const selector& from_;
+  std::uint64_t seen_;
+};
+
 /// As the owner.
 void withdraw(request& promise, shard& home) {
   if (promise.is_done() || promise.stage == phase::committed)
@@ -146,7 +160,7 @@ probed_message probe(rank_actor& actor, const selector& from, probe_mode mode) {
     });
     if (found)
       return *found;
-    actor.wait_until(only_shard(home.index()), [&] { return home.inbound().arrivals() != seen; });
+    actor.wait(only_shard(home.index()), next_arrival(from, seen));
   }
 }
 

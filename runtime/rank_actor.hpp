@@ -40,6 +40,7 @@ public:
   /// A tally of the communicators and streams on a shard, by which streams find a quiet one.
   [[nodiscard]] std::atomic<int>& users_of(unsigned index) noexcept { return users_[index]; }
   [[nodiscard]] transport& carrier() const noexcept { return *transport_; }
+  [[nodiscard]] sleepers& sleeping() const noexcept { return *sleepers_; }
   /// Null if the transport shares no memory.
   [[nodiscard]] shared_heap* heap() const noexcept;
 
@@ -63,7 +64,14 @@ public:
   }
 
   void wait(const request& awaited) {
-    wait_until(awaited.shards(), [&] { return awaited.is_done(); });
+    struct completion final : condition {
+      explicit completion(const request& watched) : promise(watched) {}
+      [[nodiscard]] bool holds() const noexcept override { return promise.is_done(); }
+      [[nodiscard]] wait_subject subject() const noexcept override { return {.promise = &promise}; }
+      const request& promise;
+    };
+    if (!awaited.is_done())
+      wait(awaited.shards(), completion(awaited));
   }
 
   /// Leaves `work` with a shard, which resumes it once.

@@ -12,6 +12,7 @@ namespace {
 // Bits of `nudged_` above the shards'.
 constexpr std::uint32_t parked = 1U << 31;
 constexpr std::uint32_t dismissal = 1U << 30;
+constexpr std::uint32_t summoned = 1U << 29;
 
 // Sleepers share one futex, and its bit set picks among them: a bit a shard, then a bit a sleeper.
 std::uint32_t sleeper_bit(unsigned sleeper) noexcept {
@@ -58,6 +59,11 @@ void doorbell::watch(unsigned shard, bool watched) noexcept {
     watched_.fetch_or(only_shard(shard));
   else
     watched_.fetch_and(~only_shard(shard));
+}
+
+void doorbell::summon(std::uint32_t question) noexcept {
+  summons_.store(question);
+  nudge_anew(summoned);
 }
 
 void doorbell::park() noexcept {

@@ -47,6 +47,9 @@ public:
     return watched_.load(std::memory_order_relaxed);
   }
   [[nodiscard]] shard_set take_nudges() noexcept { return nudged_.exchange(0) & all_shards; }
+  /// Leaves it a question from the launcher, which isn't 0. It takes that after the nudges.
+  void summon(std::uint32_t question) noexcept;
+  [[nodiscard]] std::uint32_t take_summons() noexcept { return summons_.exchange(0); }
   /// Sleeps until a nudge or `dismiss`.
   void park() noexcept;
   /// Sleeps for `time` or until `dismiss`. Nudges meanwhile cost their senders no system call.
@@ -66,6 +69,7 @@ private:
 
   alignas(false_sharing_range) std::atomic<std::uint32_t> nudged_{0};
   std::atomic<std::uint32_t> dismissed_{0};
+  std::atomic<std::uint32_t> summons_{0};
 };
 
 } // namespace missive

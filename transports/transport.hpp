@@ -53,6 +53,15 @@ struct remote_memory {
 /// How a channel reaches a peer's buffer.
 enum class reach : std::uint8_t { none, through_kernel, mapped, own_memory, by_device };
 
+/// What shows whether anything is on its way between the two ends of a channel.
+struct channel_tally {
+  /// In any unit. Each end's `sent` is the other's `received` just when all frames have arrived.
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+  /// A copy that `start_get` began is under way.
+  bool is_copying = false;
+};
+
 /// A reliable, ordered, two-way connection between the same shard of two ranks.
 class channel {
 public:
@@ -69,6 +78,9 @@ public:
 
   /// Asks the peer to handle this channel soon, even if its program is computing.
   virtual void nudge() noexcept = 0;
+
+  /// A channel needs none if the peer's next poll finds each frame that has been sent.
+  [[nodiscard]] virtual channel_tally tally() const noexcept { return {}; }
 
   // Lending is optional: it sends straight from the caller's memory.
 

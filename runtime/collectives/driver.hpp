@@ -47,6 +47,7 @@ private:
 
   [[nodiscard]] bool holds() const noexcept final { return exchange_.paused().goal->holds(); }
   void arm() const noexcept final { exchange_.paused().goal->arm(); }
+  [[nodiscard]] wait_subject subject() const noexcept final { return exchange_.subject(); }
   void resume() noexcept final;
 
   template <class Step>

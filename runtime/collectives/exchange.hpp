@@ -144,6 +144,8 @@ public:
     return true;
   }
 
+  [[nodiscard]] wait_subject subject() const noexcept override { return {.team = &team_}; }
+
   // The rest is for whoever drives the algorithm.
 
   /// Has the steps noted in `steps`, and carried out by `settle`. Null ends that.

@@ -34,6 +34,7 @@ public:
   }
 
   void arm() const noexcept override;
+  [[nodiscard]] wait_subject subject() const noexcept override { return {.team = &slots_.team_}; }
 
   /// For a blocking call. The others usually come sooner than the progress loop would go round.
   void wait() const {

@@ -3,6 +3,7 @@
 #include "base/ref_counted.hpp"
 #include "runtime/collectives/team_state.hpp"
 #include "runtime/communicators/group.hpp"
+#include "runtime/diagnostics/listing.hpp"
 #include "runtime/mailbox/envelope.hpp"
 #include "runtime/messaging.hpp"
 #include "runtime/rank_actor.hpp"
@@ -70,6 +71,9 @@ public:
 
   [[nodiscard]] collectives::team_state& collective_state() noexcept { return collective_state_; }
 
+  /// What reports call it.
+  void set_name(std::string_view name) { listing_.set_name(name); }
+
   /// The identity of a new communicator, which all members work out alike without a message. Every
   /// member calls this, in one order. `colour` tells apart the children of one call.
   [[nodiscard]] communicator_identity mint_child(std::uint64_t colour) noexcept;
@@ -104,6 +108,7 @@ private:
   std::uint64_t children_ = 0;
   std::unique_ptr<use_counts> use_counts_;
   std::shared_ptr<const topology> shape_;
+  diagnostics::listing listing_{*this};
 };
 
 } // namespace missive

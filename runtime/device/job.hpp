@@ -88,6 +88,9 @@ private:
 
   [[nodiscard]] bool holds() const noexcept final { return goal_ == nullptr || goal_->holds(); }
   void arm() const noexcept final;
+  [[nodiscard]] wait_subject subject() const noexcept final {
+    return {.is_on_device = goal_ != &message_};
+  }
   void resume() noexcept final;
   void finish() noexcept;
 

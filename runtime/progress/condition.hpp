@@ -2,6 +2,21 @@
 
 namespace missive {
 
+class communicator;
+struct envelope;
+struct request;
+
+/// What a wait is about, as far as that is known. Reports of hangs use it.
+struct wait_subject {
+  const request* promise = nullptr;
+  /// The messages that a probe accepts.
+  const envelope* probed = nullptr;
+  /// The communicator of a collective.
+  const communicator* team = nullptr;
+  /// A GPU ends it, with no rank's help.
+  bool is_on_device = false;
+};
+
 /// Something that a thread or a continuation waits for.
 class condition {
 public:
@@ -12,6 +27,9 @@ public:
   /// Called before a sleep; `holds` is asked once more afterwards. Requests need nothing. A
   /// condition on shared memory asks its writers to `shared_heap::ring` this rank from now on.
   virtual void arm() const noexcept {}
+
+  /// Under the same rules as `holds`.
+  [[nodiscard]] virtual wait_subject subject() const noexcept { return {}; }
 
 protected:
   ~condition() = default;

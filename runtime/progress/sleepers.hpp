@@ -5,6 +5,8 @@
 #include "runtime/progress/condition.hpp"
 #include "transports/doorbell.hpp"
 
+#include <sys/types.h>
+
 #include <mutex>
 
 namespace missive {
@@ -24,7 +26,10 @@ public:
     ~bed();
 
     /// Returns at once if anything has rung or woken this thread since it took the bed.
-    void sleep() noexcept { room_.bell_.sleep(ticket_, shards_, number_); }
+    void sleep() noexcept {
+      is_asleep_.store(true, std::memory_order_release);
+      room_.bell_.sleep(ticket_, shards_, number_);
+    }
 
     bed* next = nullptr;
 
@@ -36,16 +41,26 @@ public:
     const condition& goal_;
     std::uint32_t ticket_ = 0;
     unsigned number_ = 0;
+    pid_t thread_;
     bool is_woken_ = false;
+    /// From then on its thread does nothing until it leaves the bed.
+    std::atomic<bool> is_asleep_ = false;
+    void (*errand_)() noexcept = nullptr;
   };
 
   void wake_satisfied();
   /// For work on `shard` that only a thread of the program may do.
   void wake_listeners(unsigned shard);
 
+  /// Visits each thread, with whether it is asleep and its goal. Returns how many beds were ever
+  /// taken, so that two visits show whether any has got up between them.
+  unsigned for_each(function_ref<void(pid_t, bool, const condition&)> visit);
+  /// Has each run `errand` as it leaves its bed, and returns how many will.
+  std::size_t wake_with_errand(void (*errand)() noexcept);
+
 private:
   void update_listening() noexcept;
-  void wake_if(function_ref<bool(const bed&)> chosen);
+  void wake_if(function_ref<bool(bed&)> chosen);
 
   doorbell& bell_;
   std::mutex mutex_;

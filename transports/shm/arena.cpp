@@ -11,9 +11,6 @@
 namespace missive::shm {
 namespace {
 
-// The directory: the bytes reserved so far, the slots, the callers, then the pair entries.
-constexpr std::size_t slots_offset = false_sharing_range;
-
 using shared_word = std::atomic<std::uint64_t>;
 
 std::size_t whole_pages(std::size_t bytes) {

@@ -23,6 +23,10 @@ struct rank_slot {
   std::uint64_t identity_address;
 };
 
+/// The directory: the bytes reserved so far, the slots, the callers, then the pair entries.
+/// mpiexec maps the slots too.
+inline constexpr std::size_t slots_offset = false_sharing_range;
+
 /// The one sparse file that a host's ranks share. It starts with a directory whose layout follows
 /// from the number of ranks and whose first state is all zeros, so nobody has to set it up or wait
 /// for anybody. Blocks follow it, each mapped only by those who use it.

@@ -115,6 +115,7 @@ void tcp_channel::write() noexcept {
     // The switchboard decides whether the peer was free to go.
     written = is_temporary(errno) ? 0 : total;
   }
+  written_ += written;
   begin_ += std::min(written, buffered);
   if (written >= buffered) {
     loan_ = loan_.subspan(written - buffered);
@@ -159,6 +160,7 @@ bool tcp_channel::read_socket() {
       return reads > 0 || is_closed_;
     }
     const auto count = static_cast<std::size_t>(result);
+    read_ += count;
     has_unread_ = !input_.accept(*sink, count);
     if (has_unread_ || count < landing.size() + buffer.size())
       break;

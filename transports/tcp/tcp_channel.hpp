@@ -22,6 +22,9 @@ public:
   void expect_loan() noexcept override { expects_loan_ = true; }
   /// Any bytes that arrive nudge the peer.
   void nudge() noexcept override { write_unless_blocked(); }
+  [[nodiscard]] channel_tally tally() const noexcept override {
+    return {written_ + (end_ - begin_) + loan_.size(), read_};
+  }
 
   // For the endpoint.
 
@@ -65,6 +68,9 @@ private:
   std::span<const std::byte> loan_;
   /// How far `end_` may go; 0 while nothing may be added.
   std::size_t limit_ = 0;
+  /// Bytes that the socket has taken and given.
+  std::uint64_t written_ = 0;
+  std::uint64_t read_ = 0;
 
   // Only the pages of these that get used take memory.
   alignas(frame_alignment) std::array<std::byte, capacity> output_;

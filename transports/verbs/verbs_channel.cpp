@@ -125,6 +125,7 @@ void verbs_channel::commit(std::uint8_t kind, std::size_t size, frame_header hea
   const frame_prefix prefix{header, size, kind};
   std::memcpy(frame_, &prefix, sizeof prefix);
   const std::size_t bytes = frame_bytes(size);
+  sent_ += bytes;
   attempt([&] {
     if (route_ == route::inline_send) {
       pair_->send_inline(frame_, bytes, false);
@@ -223,6 +224,7 @@ bool verbs_channel::succeeded(const ibv_wc& completion) noexcept {
 void verbs_channel::on_received(const ibv_wc& completion) {
   if (!succeeded(completion))
     return;
+  received_ += completion.byte_len;
   if (!parser_.parse({home_.queues.packet(completion.wr_id), completion.byte_len}, *sink))
     lose("a packet makes no sense");
 }

@@ -42,6 +42,9 @@ public:
                               std::size_t size) noexcept override;
   /// Any frame makes a completion event at a peer that has stopped polling, and that is a nudge.
   void nudge() noexcept override {}
+  [[nodiscard]] channel_tally tally() const noexcept override {
+    return {sent_, received_, !reader_.is_idle() || reader_.has_result()};
+  }
 
   [[nodiscard]] bool can_pin(const std::byte* data, std::size_t bytes, bool is_on_gpu) override;
   [[nodiscard]] remote_memory pin(std::uint32_t name, const std::byte* data,
@@ -93,6 +96,9 @@ private:
   std::unique_ptr<backlog_bytes> backlog_;
   std::size_t backlog_start_ = 0;
   std::size_t backlog_end_ = 0;
+  /// Bytes of the stream of frames.
+  std::uint64_t sent_ = 0;
+  std::uint64_t received_ = 0;
   frame_parser parser_;
   reader reader_;
   std::unordered_map<std::uint32_t, pinned> exposed_;
