@@ -58,14 +58,16 @@ fill_cache() {
 }
 
 create_from_conda() {
+  local packages=("${@:1:$#-1}") folder=${!#}
   command -v micromamba >/dev/null ||
     die "$1 comes from conda-forge: install micromamba and put it on PATH"
-  echo "Installing $1"
-  micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$2" "$1"
+  echo "Installing ${packages[*]}"
+  micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$folder" \
+    "${packages[@]}"
 }
 
-# Installs the conda-forge package $2 in the cache's folder $1, if it is missing.
-need_conda() { fill_cache "$1" conda-meta create_from_conda "$2"; }
+# Installs the conda-forge packages after $1 in the cache's folder $1, if it is missing.
+need_conda() { fill_cache "$1" conda-meta create_from_conda "${@:2}"; }
 
 unpack_from_debian() {
   local download

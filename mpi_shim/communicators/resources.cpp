@@ -26,6 +26,25 @@ resource_wish wish_for_hardware(std::string_view name) {
   return level ? resource_wish{kind::part, *level} : resource_wish{};
 }
 
+#ifdef OPEN_MPI
+/// Open MPI has a split type for each level. We know of none above a host.
+std::optional<resource_wish> wish_for_type(int split_type) {
+  if (split_type == OMPI_COMM_TYPE_BOARD || split_type == OMPI_COMM_TYPE_HOST)
+    return resource_wish{kind::memory};
+  if (split_type == OMPI_COMM_TYPE_CU || split_type == OMPI_COMM_TYPE_CLUSTER)
+    return resource_wish{};
+  using level = std::pair<int, const char*>;
+  for (const auto& [type, name] :
+       {level{OMPI_COMM_TYPE_HWTHREAD, "PU"}, level{OMPI_COMM_TYPE_CORE, "Core"},
+        level{OMPI_COMM_TYPE_L1CACHE, "L1Cache"}, level{OMPI_COMM_TYPE_L2CACHE, "L2Cache"},
+        level{OMPI_COMM_TYPE_L3CACHE, "L3Cache"}, level{OMPI_COMM_TYPE_SOCKET, "Package"},
+        level{OMPI_COMM_TYPE_NUMA, "NUMANode"}})
+    if (type == split_type)
+      return wish_for_hardware(name);
+  return std::nullopt;
+}
+#endif
+
 /// The standard gives `MPI_COMM_NULL` for a resource that the library doesn't know.
 resource_wish to_wish(const comm_object& parent, int split_type, hints wishes) {
   if (split_type == MPI_UNDEFINED)
@@ -34,6 +53,10 @@ resource_wish to_wish(const comm_object& parent, int split_type, hints wishes) {
     return {kind::memory};
   if (split_type == MPI_COMM_TYPE_HW_UNGUIDED)
     return {kind::any_part};
+#ifdef OPEN_MPI
+  if (const std::optional<resource_wish> wish = wish_for_type(split_type))
+    return *wish;
+#endif
   if (split_type != MPI_COMM_TYPE_HW_GUIDED && split_type != MPI_COMM_TYPE_RESOURCE_GUIDED)
     reject(MPI_ERR_ARG, "split_type is {}, which is not a kind of split", split_type);
   if (const std::optional<std::string> name = wishes.find(hardware_key))

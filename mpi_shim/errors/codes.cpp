@@ -10,6 +10,14 @@
 namespace missive::mpi {
 namespace {
 
+// Open MPI returns bare classes, so programs built for it compare codes with them. A class then has
+// the message of its latest error.
+#ifdef OPEN_MPI
+constexpr bool codes_are_classes = true;
+#else
+constexpr bool codes_are_classes = false;
+#endif
+
 // A code with a message is this flag, a serial number and a class. That keeps it apart from added
 // codes, whether MPI_ERR_LASTCODE is far below it or, as in MPICH's ABI, just above.
 constexpr int message_flag = 1 << 29;
@@ -33,7 +41,9 @@ struct registry {
   std::map<int, added_code> added;
   int last_class = MPI_ERR_LASTCODE;
 
-  message& place_of(int code) { return recent[code / class_range % recent.size()]; }
+  message& place_of(int code) {
+    return recent[(codes_are_classes ? code : code / class_range) % recent.size()];
+  }
 
   /// `error_class` is none for a new class.
   int add(std::optional<int> error_class) {
@@ -87,7 +97,8 @@ int attach_message(int code, std::string message) {
   if (code == MPI_ERR_IN_STATUS || find_predefined(code) == nullptr)
     return code;
   return with_registry([&](registry& codes) {
-    code += message_flag + codes.next_serial * class_range;
+    if (!codes_are_classes)
+      code += message_flag + codes.next_serial * class_range;
     codes.next_serial = (codes.next_serial + 1) % serial_range;
     codes.place_of(code) = {code, std::move(message)};
     return code;
@@ -112,7 +123,7 @@ std::string describe_code(int code) {
       return found->second.text;
     if (known == nullptr)
       return format("error code {}", code);
-    const bool remembered = has_message(code) && codes.place_of(code).code == code;
+    const bool remembered = code != MPI_SUCCESS && codes.place_of(code).code == code;
     return format("{} ({})", remembered ? codes.place_of(code).text.c_str() : known->meaning.data(),
                   known->name.data());
   });

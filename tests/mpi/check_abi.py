@@ -32,7 +32,11 @@ class Reference:
     header: str
     library: str
     hidden_status_fields: tuple[str, ...]
+    declares_otherwise: tuple[str, ...] = ()
 
+
+# A macro, pointers to another type, and an array that isn't constant: none changes the ABI.
+OPEN_MPI_ODDITIES = ("int MPI_Fint;", "MPI_F08_STATUS", "MPI_Pready_list")
 
 REFERENCES = {
     "mpich": Reference(
@@ -44,12 +48,16 @@ REFERENCES = {
         "peers/mpich/include/mpi_abi.h", "peers/mpich/lib/libmpi_abi.so.1", ("MPI_internal",)
     ),
     "openmpi": Reference(
-        "peers/openmpi/include/mpi.h", "peers/openmpi/lib/libmpi.so.40", ("_cancelled", "_ucount")
+        "peers/openmpi/include/mpi.h",
+        "peers/openmpi/lib/libmpi.so.40",
+        ("_cancelled", "_ucount"),
+        OPEN_MPI_ODDITIES,
     ),
     "openmpi4": Reference(
         "debian/libopenmpi-dev/usr/lib/*/openmpi/include/mpi.h",
         "debian/libopenmpi3/usr/lib/*/libmpi.so.40",
         ("_cancelled", "_ucount"),
+        OPEN_MPI_ODDITIES,
     ),
 }
 
@@ -120,7 +128,11 @@ def check_exports(options: argparse.Namespace) -> None:
 
     expect_all("weak functions", of_type("W"), standard)
     expect_all("strong functions", of_type("T"), {f"P{name}" for name in standard})
-    expect_same("standard functions", {n for n in of_type("WT") if n[:4] == "MPI_"} | standard, standard)
+    expect_same(
+        "undeclared",
+        {name for name in of_type("WT") if name.startswith("MPI_")},
+        {name for name in standard if name.startswith("MPI_")},
+    )
     expect_same("data", set(library) - of_type("WT"), data)
     called = {name for caller in options.callers for name in symbols(caller, "--undefined-only")}
     expect_all("functions that the tests call", called, standard)
@@ -182,8 +194,11 @@ def check_header(options: argparse.Namespace) -> None:
     # C lets a declaration be repeated only with the same type.
     repeated = [
         line
-        for line in re.findall(r"^(?:typedef (?!enum)|\w+ P?MPIX?_).*;$", header, re.MULTILINE)
+        for line in re.findall(
+            r"^(?:typedef (?!enum)|extern |\w+ P?MPIX?_).*;$", header, re.MULTILINE
+        )
         if set(re.findall(r"\bP?MPIX?_\w+", line)) <= their_words
+        and not any(part in line for part in reference.declares_otherwise)
     ]
     macros = re.findall(r"^#define (P?MPI_\w+)\(", preprocessed(options, theirs), re.MULTILINE)
     lines = [f'#include "{theirs}"', *(f"#undef {name}" for name in macros), *repeated]
@@ -196,7 +211,10 @@ def check_fortran_handles(options: argparse.Namespace) -> None:
     theirs = cached(REFERENCES[options.reference].header).with_name("mpif-handles.h")
     numbers = dict(re.findall(r"parameter \((\w+)=(\d+)\)", theirs.read_text()))
     types = dict(re.findall(r"#define (\w+) \(\(MPI_(\w+)\)", options.header.read_text()))
-    calls = {f"MPI_{types[name]}_c2f({name})".replace("Datatype", "Type"): number for name, number in numbers.items()}
+    calls = {
+        f"MPI_{types[name]}_c2f({name})".replace("Datatype", "Type"): number
+        for name, number in numbers.items()
+    }
     expect_same(
         "numbers",
         shown(options, options.header, list(calls)),

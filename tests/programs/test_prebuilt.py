@@ -1,27 +1,15 @@
 """Other people's programs, built for other MPIs, run unchanged and check their own data."""
 
-import re
 from pathlib import Path
 
-from jobs import BUILD, MPIEXEC, JobTest, Word, cached, main, run
+from jobs import cached, main
+from prebuilt import PrebuiltTest
 
 OSU = "peers/mvapich/libexec/osu-micro-benchmarks/mpi"
 FEW_ITERATIONS = ("-i", "2", "-x", "1")
 
 
-class Prebuilt(JobTest):
-    def run_on_missive(self, ranks: int, program: Path, *arguments: Word) -> str:
-        """Returns the output, if the loader's log shows that each rank ran only our MPI."""
-        log = ("-x", "LD_DEBUG=files", "-x", f"LD_DEBUG_OUTPUT={self.folder}/loader")
-        result = run(MPIEXEC, *log, "-n", ranks, program, *arguments, cwd=self.folder)
-        started = []
-        for file in self.folder.glob("loader.*"):
-            started += re.findall(r"calling init: (.*/libmpi[^/\n]*)\n", file.read_text())
-            file.unlink()
-        output = self.output(result)
-        self.assertEqual(started, [str(BUILD / "lib/libmpi.so.12")] * ranks)
-        return output
-
+class Prebuilt(PrebuiltTest):
     def check_osu(self, ranks: int, program: Path, largest: int) -> None:
         with self.subTest(program.name):
             output = self.run_on_missive(

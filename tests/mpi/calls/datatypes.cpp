@@ -98,7 +98,14 @@ TEST_CASE("the removed MPI-1 names still build types") {
   MPI_Datatype type = MPI_DATATYPE_NULL;
   ints lengths{1, 1, 1};
   std::vector<MPI_Aint> places{-8, 4, 16};
+#ifdef MPI_LB
   std::vector<MPI_Datatype> members{MPI_LB, MPI_INT, MPI_UB};
+#else
+  std::vector<MPI_Datatype> members(3, MPI_INT);
+  MPI_Type_contiguous(0, MPI_INT, &type);
+  MPI_Type_create_resized(type, 0, 0, members.data());
+  members[2] = members[0];
+#endif
   MPI_Type_struct(3, lengths.data(), places.data(), members.data(), &type);
   std::vector<MPI_Aint> bounds(3);
   MPI_Type_lb(type, bounds.data());

@@ -132,6 +132,14 @@ TEST_CASE("errors of no communicator reach MPI_COMM_WORLD unless MPI_COMM_SELF h
   MPI_Errhandler_free(&handler);
 }
 
+#ifdef OPEN_MPI
+TEST_CASE("a code is its class, as in Open MPI") {
+  const returning_errors guard;
+  CHECK(MPI_Type_size(MPI_INT, nullptr) == MPI_ERR_ARG);
+  CHECK(MPI_Barrier(MPI_COMM_NULL) == MPI_ERR_COMM);
+  CHECK(text_of(MPI_ERR_ARG).find("size is a null pointer") != std::string::npos);
+}
+#else
 TEST_CASE("an old code keeps its class when its message is gone") {
   const returning_errors guard;
   const int code = MPI_Type_size(MPI_INT, nullptr);
@@ -139,6 +147,7 @@ TEST_CASE("an old code keeps its class when its message is gone") {
     MPI_Barrier(MPI_COMM_NULL);
   CHECK(text_of(code) == "invalid argument (MPI_ERR_ARG)");
 }
+#endif
 
 TEST_CASE("programs add and remove their own error classes") {
   const returning_errors guard;

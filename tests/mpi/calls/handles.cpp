@@ -151,4 +151,20 @@ TEST_CASE("Fortran's types can be confirmed once, but not changed", "[handles]")
               "logical_size is 3");
 }
 
+#ifdef OPEN_MPI
+TEST_CASE("Open MPI's own split types and datatypes work", "[handles]") {
+  ints sizes;
+  for (const int type : {MPI_COMM_TYPE_SHARED, OMPI_COMM_TYPE_HOST, OMPI_COMM_TYPE_CORE}) {
+    MPI_Comm part = MPI_COMM_NULL;
+    MPI_Comm_split_type(MPI_COMM_WORLD, type, 0, MPI_INFO_NULL, &part);
+    sizes.push_back(part != MPI_COMM_NULL ? size_of(part) : 0);
+    if (part != MPI_COMM_NULL)
+      MPI_Comm_free(&part);
+  }
+  CHECK((sizes[0] == sizes[1] && sizes[2] <= sizes[1]));
+  MPI_Type_size(MPI_2DOUBLE_COMPLEX, sizes.data());
+  CHECK(sizes[0] == 32);
+}
+#endif
+
 } // namespace missive::test

@@ -1,0 +1,3 @@
+# Other people's applications. Only `scripts/test apps` installs and runs them.
+include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
+missive_add_python_tests(apps)
