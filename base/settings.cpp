@@ -46,6 +46,8 @@ constexpr std::array table{
             "Bytes of unused pinned memory, and again of GPU memory, that a context keeps."},
     setting{"MISSIVE_NETWORK_TIMEOUT", &settings::network_timeout, 3, 86'400,
             "Seconds for which another host may be unreachable before the job ends."},
+    setting{"MISSIVE_CONNECT_TIMEOUT", &settings::connect_timeout, 1, 31'536'000,
+            "Seconds for which MPI_Comm_connect waits to be accepted."},
 };
 
 constexpr std::array list_table{

@@ -26,6 +26,7 @@ struct settings {
   std::int64_t cuda_rdma = 1;
   std::int64_t cuda_cache_bytes = 256 * 1024 * 1024;
   std::int64_t network_timeout = 20;
+  std::int64_t connect_timeout = 60;
   std::string transports{};
   std::string interfaces{};
   std::string verbs_devices{};

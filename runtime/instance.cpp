@@ -1,6 +1,8 @@
 #include "runtime/instance.hpp"
 
 #include "runtime/collectives/collectives.hpp"
+#include "runtime/dynamic/home.hpp"
+#include "runtime/dynamic/ties.hpp"
 #include "runtime/job_transport.hpp"
 
 #include <algorithm>
@@ -27,6 +29,7 @@ instance::instance(bool multithreaded) {
   actor_ =
       std::make_unique<rank_actor>(open_job_transport(*job_, tuning),
                                    rank_options{self, size, info.crowded, multithreaded, tuning});
+  own_home = {job_.get(), actor_.get()};
   // The job's id is random, which keeps the contexts of different jobs apart.
   const context_id world_context = info.id << 2;
   world_ = make_ref<communicator>(*actor_, make_ref<group>(0, info.size), info.rank,
@@ -89,6 +92,7 @@ void instance::close_session() {
 void instance::leave_if_unused() {
   if (users_ + sessions_ > 0)
     return;
+  take_leave_of_other_jobs();
   actor_->flush();
   actor_->carrier().set_stage(job_stage::left);
   actor_->set_background_thread(false);

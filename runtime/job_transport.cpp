@@ -1,5 +1,6 @@
 #include "runtime/job_transport.hpp"
 
+#include "runtime/dynamic/names.hpp"
 #include "runtime/startup/wire.hpp"
 #include "transports/router/router.hpp"
 #include "transports/shm/shm_transport.hpp"
@@ -31,6 +32,7 @@ public:
     return job_.info().host_names[host_of(peer)];
   }
   void end_job(std::string_view reason) noexcept override { job_.abort(EXIT_FAILURE, reason); }
+  std::string answer(std::string_view question) override { return answer_for_names(question); }
 
 private:
   job& job_;
@@ -41,6 +43,17 @@ private:
 
 } // namespace
 
+net::credentials credentials_of(const job_info& info) {
+  const wire::build build = wire::build::own();
+  net::credentials own{static_cast<peer_id>(info.rank),
+                       static_cast<unsigned>(info.size),
+                       {},
+                       build.path,
+                       build.version};
+  std::copy_n(info.secret.begin(), own.secret.size(), own.secret.begin());
+  return own;
+}
+
 std::unique_ptr<transport> open_job_transport(job& joined, const settings& tuning) {
   job_info& info = joined.info();
   const int host = info.hosts.host_of(info.rank);
@@ -50,16 +63,9 @@ std::unique_ptr<transport> open_job_transport(job& joined, const settings& tunin
   if (!needs_router(info.hosts.host_count() > 1, tuning))
     return memory;
 
-  const wire::build build = wire::build::own();
-  net::credentials own{static_cast<peer_id>(info.rank),
-                       static_cast<unsigned>(info.size),
-                       {},
-                       build.path,
-                       build.version};
-  std::copy_n(info.secret.begin(), own.secret.size(), own.secret.begin());
   const std::vector<int> neighbours = info.hosts.ranks_on(host);
-  return open_router(std::move(memory), {neighbours.begin(), neighbours.end()}, own,
-                     std::make_unique<job_directory>(joined), tuning);
+  return open_router(std::move(memory), {neighbours.begin(), neighbours.end()},
+                     credentials_of(info), std::make_unique<job_directory>(joined), tuning);
 }
 
 } // namespace missive

@@ -5,6 +5,7 @@
 #include "mpi_shim/errors/codes.hpp"
 #include "mpi_shim/gpu/queries.hpp"
 #include "runtime/communicators/creation.hpp"
+#include "runtime/dynamic/spawning.hpp"
 #include "runtime/instance.hpp"
 
 #include <climits>
@@ -47,8 +48,10 @@ int* predefined_attribute(int keyval) {
     return &ranks_with_io;
   case MPI_WTIME_IS_GLOBAL:
     return &clocks_agree;
-  case MPI_UNIVERSE_SIZE:
-    return &process.runtime->launcher().info().size;
+  case MPI_UNIVERSE_SIZE: {
+    static int universe = universe_size();
+    return &universe;
+  }
   case MPI_APPNUM:
     return &process.runtime->launcher().info().app_number;
   case MPI_LASTUSEDCODE:

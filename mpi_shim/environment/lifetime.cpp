@@ -1,6 +1,7 @@
 #include "mpi_shim/environment/lifetime.hpp"
 
 #include "mpi_shim/communicators/communicators.hpp"
+#include "mpi_shim/dynamic/spawn.hpp"
 #include "mpi_shim/point_to_point/buffered.hpp"
 #include "mpi_shim/requests/request_table.hpp"
 #include "runtime/instance.hpp"
@@ -106,6 +107,7 @@ int init_thread(int* /*argc*/, char*** /*argv*/, int level) {
   world_level = level;
   main_thread = pthread_self();
   open_predefined_communicators(*process.runtime);
+  open_parent_communicator();
   process.stage.store(lifetime::running, std::memory_order_release);
   world_stage.store(lifetime::running);
   return level;

@@ -1,5 +1,7 @@
 #include "mpi_shim/requests/request_table.hpp"
 
+#include "runtime/rank_actor.hpp"
+
 namespace missive::mpi {
 namespace {
 
@@ -95,6 +97,22 @@ std::vector<request_object*> request_table::take_abandoned() {
     home.orphans.clear();
   }
   return all;
+}
+
+void request_table::await_abandoned(MPI_Comm comm) {
+  std::vector<request_object*> awaited;
+  for (orphanage& home : process_wide<std::array<orphanage, shard_count>>()) {
+    const std::lock_guard guard(home.lock);
+    std::erase_if(home.orphans, [&](request_object* orphan) {
+      if (orphan->comm == comm)
+        awaited.push_back(orphan);
+      return orphan->comm == comm;
+    });
+  }
+  for (request_object* const orphan : awaited) {
+    process.actor->wait_until(orphan->shards(), [&] { return orphan->is_done(); });
+    destroy(*orphan);
+  }
 }
 
 MPI_Request make_request(MPI_Comm comm, std::unique_ptr<operation> extra) {

@@ -91,6 +91,8 @@ public:
   static void abandon(request_object& pending);
   /// Hands over all abandoned requests that may still be pending.
   [[nodiscard]] static std::vector<request_object*> take_abandoned();
+  /// Waits until those that were made on `comm` have finished.
+  static void await_abandoned(MPI_Comm comm);
 
 private:
   struct vacant_list {

@@ -1,6 +1,7 @@
 #include "runtime/communicators/communicator.hpp"
 
 #include "runtime/collectives/shared_slots.hpp"
+#include "runtime/dynamic/ties.hpp"
 
 #include <mutex>
 #include <unordered_map>
@@ -40,10 +41,12 @@ communicator::communicator(rank_actor& actor, group_ref members, int rank,
       addressed_(remote ? std::move(remote) : members_), rank_(rank),
       is_inter_(addressed_ != members_), identity_(identity) {
   actor_.users_of(identity_.home_shard).fetch_add(1, std::memory_order_relaxed);
+  count_ties(*members_, *addressed_, 1);
 }
 
 communicator::~communicator() {
   actor_.users_of(identity_.home_shard).fetch_sub(1, std::memory_order_relaxed);
+  count_ties(*members_, *addressed_, -1);
 }
 
 communicator_identity communicator::mint_child(std::uint64_t colour) noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/communicators/communicator.hpp"
+#include "transports/process_name.hpp"
 
 #include <functional>
 #include <string>
@@ -9,14 +10,6 @@
 // travel. Every peer of any group that a process holds can be reached from it.
 
 namespace missive {
-
-/// What a process is called in every other one.
-struct process_name {
-  std::uint64_t job;
-  std::uint32_t rank;
-
-  friend auto operator<=>(const process_name&, const process_name&) = default;
-};
 
 /// For digests, and for an order on which strangers agree. Any thread may call it.
 [[nodiscard]] process_name name_of(peer_id peer);

@@ -23,7 +23,8 @@ shard::shard(unsigned index, transport& carrier, sleepers& asleep, const rank_op
             carrier.bell(),
             static_cast<std::size_t>(options.tuning.eager_limit),
             credit_for_each_peer(options),
-            options.crowded},
+            options.crowded,
+            options.job_size},
       self_(options.self), endpoint_(carrier.open(index, *this)),
       any_thread_runs_user_code_(options.multithreaded), sleepers_(asleep), heap_(carrier.heap()) {}
 

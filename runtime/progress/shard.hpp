@@ -52,7 +52,8 @@ public:
   /// Makes every event ring the doorbell. Poll once more, then check `is_armed`, before sleeping.
   void arm();
   [[nodiscard]] bool is_armed() const noexcept {
-    return endpoint_->is_armed() && suspended_are_armed_.load(std::memory_order_relaxed);
+    return current_endpoint_.load(std::memory_order_acquire)->is_armed() &&
+           suspended_are_armed_.load(std::memory_order_relaxed);
   }
 
   /// See `endpoint::is_flushed`.
@@ -83,6 +84,16 @@ public:
   [[nodiscard]] std::unique_ptr<window_service>& windows() noexcept { return home_.windows; }
 
   void suspend_as_owner(continuation& work) noexcept;
+
+  /// Puts a `Wider` in the place of the endpoint, which it must keep.
+  template <class Wider, class... Arguments>
+  Wider& widen(Arguments&... arguments) {
+    auto* const wider =
+        new Wider(std::move(endpoint_), *this, static_cast<channel_listener&>(*this), arguments...);
+    endpoint_.reset(wider);
+    current_endpoint_.store(wider, std::memory_order_release);
+    return *wider;
+  }
 
   /// The link to another rank, if it is open.
   [[nodiscard]] link* find_link(peer_id peer) const noexcept {
@@ -135,6 +146,8 @@ private:
   std::unique_ptr<own_line> own_line_;
   peer_id self_;
   std::unique_ptr<endpoint> endpoint_;
+  /// The same, for threads that don't own the shard.
+  std::atomic<const endpoint*> current_endpoint_{endpoint_.get()};
   intrusive_queue<continuation> suspended_;
   std::atomic<std::uint32_t> polls_{0};
   std::atomic<bool> has_suspended_{false};

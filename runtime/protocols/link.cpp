@@ -66,13 +66,14 @@ offer read_offer(const std::byte* payload, std::size_t size) {
 } // namespace
 
 link::link(link_home& home, peer_id peer, channel& wire) noexcept
-    : out_(home, wire), home_(home), wire_(wire), peer_(peer) {
+    : out_(home, wire, home.credit_with(peer)), home_(home), most_owed_(home.credit_with(peer) / 4),
+      wire_(wire), peer_(peer) {
   wire.sink = this;
 }
 
 inline void link::repay(std::size_t bytes) {
   owed_ += credit_cost(bytes);
-  if (owed_ > home_.credit / 4) [[unlikely]]
+  if (owed_ > most_owed_) [[unlikely]]
     out_.post(frame_kind::credit, {std::exchange(owed_, 0), 0});
 }
 

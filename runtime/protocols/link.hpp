@@ -68,6 +68,7 @@ private:
   link_home& home_;
   /// Credit that the peer hasn't been given back yet.
   std::size_t owed_ = 0;
+  std::size_t most_owed_;
   channel& wire_;
   eager_stream eager_;
   intrusive_queue<request> granted_;

@@ -21,6 +21,14 @@ struct link_home {
   /// How many bytes of unreceived eager messages each peer may have here.
   std::size_t credit;
   bool crowded;
+  /// Peers from this one on are of other jobs, which may have any size and settings.
+  peer_id first_foreign;
+
+  /// Both ends of a link must have the same.
+  [[nodiscard]] std::size_t credit_with(peer_id peer) const noexcept {
+    constexpr std::size_t between_jobs = 1 << 20;
+    return peer < first_foreign ? credit : between_jobs;
+  }
 
   mailbox inbound{};
   /// The outboxes that wait for room in their channel.

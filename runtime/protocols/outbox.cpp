@@ -23,8 +23,8 @@ std::size_t skew(const buffer& data, std::size_t offset) noexcept {
 
 } // namespace
 
-outbox::outbox(link_home& home, channel& wire) noexcept
-    : wire_(wire), credit_(home.credit),
+outbox::outbox(link_home& home, channel& wire, std::size_t credit) noexcept
+    : wire_(wire), credit_(credit),
       whole_limit_(std::min({thresholds::whole, wire.max_payload, home.eager_limit}) + 1),
       home_(home) {}
 
@@ -276,7 +276,7 @@ request& outbox::take_answered(std::uint32_t token) {
 }
 
 void outbox::on_credit(std::size_t bytes) {
-  if (bytes > home_.credit - credit_)
+  if (bytes > full_credit_ - credit_)
     fail_malformed_frame();
   credit_ += bytes;
 }

@@ -16,7 +16,7 @@ namespace missive {
 /// what finds the channel full waits here. Only the thread that owns the shard may call it.
 class outbox {
 public:
-  outbox(link_home& home, channel& wire) noexcept;
+  outbox(link_home& home, channel& wire, std::size_t credit) noexcept;
 
   /// Sends a small message in one frame, if nothing is ahead of it and there is room and credit.
   [[nodiscard]] bool try_send(envelope label, const buffer& data) noexcept {
@@ -27,6 +27,9 @@ public:
   [[nodiscard]] bool lacks_credit(std::size_t bytes) const noexcept {
     return bytes <= home_.eager_limit && credit_cost(bytes) > credit_;
   }
+
+  /// Whether all that it was given has gone into the channel, and needs no answer.
+  [[nodiscard]] bool is_idle() const noexcept { return !is_stalled_ && awaiting_answer_.empty(); }
 
   void start(request& send);
   void cancel(request& send);
@@ -124,6 +127,7 @@ private:
   intrusive_queue<request> backlog_;
   intrusive_queue<request> granted_;
   token_table awaiting_answer_;
+  std::size_t full_credit_ = credit_;
   std::list<parked_frame> parked_;
   std::atomic<std::size_t> parked_bytes_{0};
 };

@@ -12,6 +12,8 @@ namespace missive {
 /// Names the sends that wait for an answer, so that a peer never hands us an address.
 class token_table {
 public:
+  [[nodiscard]] bool empty() const noexcept { return unused_.size() == sends_.size(); }
+
   [[nodiscard]] std::uint32_t add(request& send) {
     if (unused_.empty()) {
       sends_.push_back(&send);

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,14 @@ using job_secret = std::array<std::byte, 32>;
 
 /// The most bytes that a rank may publish.
 inline constexpr std::size_t longest_address = 4096;
+
+/// Where a spawned job comes from.
+struct job_origin {
+  /// The address of the port at which its parents wait.
+  std::string port;
+  /// The id of its first ancestor.
+  std::uint64_t family = 0;
+};
 
 /// What is the same on every rank of a job.
 struct job_layout {
@@ -31,6 +40,13 @@ struct job_layout {
   /// resolve.
   std::vector<std::string> host_names;
   bool any_host_crowded = false;
+  /// The slots of the hosts that the user named; 0 if there were none.
+  int universe_size = 0;
+  /// Whether processes that it spawns may be put on other hosts without being asked to.
+  bool has_spare_hosts = false;
+  std::optional<job_origin> origin{};
+
+  [[nodiscard]] std::uint64_t family() const noexcept { return origin ? origin->family : id; }
 };
 
 /// What a process learns when it joins its job.
@@ -72,6 +88,10 @@ public:
   virtual void leave() = 0;
   /// Undoes `leave`. Before the first `leave`, it says that this rank is one that may come back.
   virtual void rejoin() {}
+
+  /// Has a launcher started that serves the socket `requests`, as spawn_request.hpp describes.
+  /// Returns false unless this is mpiexec's job. Any thread may call it.
+  [[nodiscard]] virtual bool start_launcher(int /*requests*/) { return false; }
 
   /// Ends every rank of the job with the exit status `code`, and tells the user `reason`.
   /// Any thread may call it.

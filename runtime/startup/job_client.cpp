@@ -5,10 +5,8 @@
 #include "runtime/startup/record.hpp"
 #include "runtime/startup/wire.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 
-#include <csignal>
 #include <cstdio>
 #include <mutex>
 
@@ -19,9 +17,7 @@ namespace {
 /// It backs up mpiexec's own clean-up, so a rank may run without it.
 unique_fd hold_lifeline(std::uint64_t id) {
   unique_fd line = wire::connect(id, wire::port::lifeline);
-  if (line && ::fcntl(line.get(), F_SETOWN, ::getpid()) == 0 &&
-      ::fcntl(line.get(), F_SETSIG, SIGKILL) == 0)
-    ::fcntl(line.get(), F_SETFL, O_ASYNC);
+  wire::die_with(line.get());
   return line;
 }
 
@@ -57,6 +53,12 @@ public:
   void rejoin() override {
     if (::getpid() == process_)
       wire::send(socket_.get(), wire::kind::leave, 1);
+  }
+
+  bool start_launcher(int requests) override {
+    if (!wire::send(socket_.get(), wire::kind::spawn, 0, {}, requests))
+      fail_with_errno("ask mpiexec for more processes");
+    return true;
   }
 
   [[noreturn]] void abort(int code, std::string_view reason) noexcept override {

@@ -1,6 +1,7 @@
 #include "runtime/startup/job_server.hpp"
 
 #include "base/error.hpp"
+#include "base/random.hpp"
 #include "runtime/startup/environment.hpp"
 #include "runtime/startup/kernel_files.hpp"
 #include "runtime/startup/record.hpp"
@@ -8,22 +9,10 @@
 #include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 
 #include <cerrno>
 
 namespace missive {
-namespace {
-
-template <class Bytes>
-Bytes draw_random() {
-  Bytes bytes{};
-  if (TEMP_FAILURE_RETRY(::getrandom(&bytes, sizeof bytes, 0)) < 0)
-    fail_with_errno("draw random numbers for the job");
-  return bytes;
-}
-
-} // namespace
 
 job_layout new_job_layout(host_map hosts, std::vector<std::string> host_names) {
   return {draw_random<std::uint64_t>(), draw_random<job_secret>(), std::move(hosts),
@@ -137,9 +126,11 @@ bool job_server::handle(int socket, int rank, wire::message message,
   }
   if (message.what == wire::kind::address)
     learn_address(rank, message.text);
-  else if (message.what != wire::kind::leave && message.what != wire::kind::abort)
+  else if (message.what != wire::kind::leave && message.what != wire::kind::abort &&
+           message.what != wire::kind::spawn)
     message.what = wire::kind::closed;
-  events.push_back({rank, message.what, number, std::move(message.text)});
+  events.push_back(
+      {rank, message.what, number, std::move(message.text), std::move(message.attachment)});
   return message.what != wire::kind::closed;
 }
 

@@ -33,8 +33,8 @@ struct job_plan {
   pid_t host_launcher = 0;
 };
 
-/// Something that a rank did: it joined (`hello`), or `address`, `lookup`, `leave`, `abort` or
-/// `closed`. Only the first `lookup` of an address that the server lacks is an event.
+/// Something that a rank did: it joined (`hello`), or `address`, `lookup`, `leave`, `spawn`,
+/// `abort` or `closed`. Only the first `lookup` of an address that the server lacks is an event.
 struct rank_event {
   int rank;
   wire::kind what;
@@ -42,6 +42,8 @@ struct rank_event {
   int number;
   /// The address, or the reason for an abort.
   std::string text;
+  /// A spawn's socket.
+  unique_fd attachment{};
 };
 
 /// Admits each of a host's ranks once, hands it the host's memory, and tells it the addresses of

@@ -5,6 +5,7 @@
 #include "runtime/startup/environment.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include <array>
@@ -33,6 +34,12 @@ std::string own_host_name() {
   utsname system{};
   ::uname(&system);
   return system.nodename;
+}
+
+std::string own_network_id() {
+  struct stat network{};
+  ::stat("/proc/self/ns/net", &network);
+  return format("{}/{}", read_kernel_file("/proc/sys/kernel/random/boot_id"), network.st_ino);
 }
 
 pid_t parent_of(pid_t process) {

@@ -16,6 +16,9 @@ namespace missive {
 
 [[nodiscard]] std::string own_host_name();
 
+/// The same in processes that share a kernel and a network namespace.
+[[nodiscard]] std::string own_network_id();
+
 /// 0 if /proc doesn't show it.
 [[nodiscard]] pid_t parent_of(pid_t process);
 

@@ -127,8 +127,13 @@ void fields(auto& archive, host_run& run) {
   archive(run.host, run.ranks);
 }
 
+void fields(auto& archive, job_origin& origin) {
+  archive(origin.port, origin.family);
+}
+
 void fields(auto& archive, job_layout& layout) {
-  archive(layout.id, layout.secret, layout.hosts, layout.host_names, layout.any_host_crowded);
+  archive(layout.id, layout.secret, layout.hosts, layout.host_names, layout.any_host_crowded,
+          layout.universe_size, layout.has_spare_hosts, layout.origin);
   record_reader::require(std::cmp_equal(layout.host_names.size(), layout.hosts.host_count()));
 }
 

@@ -4,12 +4,14 @@
 #include "runtime/startup/kernel_files.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <sys/un.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <cstring>
 
 namespace missive::wire {
@@ -34,7 +36,7 @@ struct packet {
 
 /// Makes a socket and binds or connects it. The abstract name leaves no file behind.
 unique_fd open_socket(std::uint64_t job_id, port which, int flags, decltype(::connect)& attach) {
-  constexpr std::array purposes{"service", "lifeline", "claim"};
+  constexpr std::array purposes{"service", "lifeline", "claim", "name"};
   const std::string name =
       format("missive-{}-{}", job_id, purposes.at(static_cast<std::size_t>(which)));
   sockaddr_un address{};
@@ -98,6 +100,18 @@ unique_fd listen(std::uint64_t job_id, port which) {
 
 unique_fd connect(std::uint64_t job_id, port which) {
   return open_socket(job_id, which, which == port::lifeline ? SOCK_NONBLOCK : 0, ::connect);
+}
+
+std::pair<unique_fd, unique_fd> open_pair(int type) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    fail_with_errno("make a pair of sockets");
+  return {unique_fd(ends[0]), unique_fd(ends[1])};
+}
+
+void die_with(int socket) noexcept {
+  if (::fcntl(socket, F_SETOWN, ::getpid()) == 0 && ::fcntl(socket, F_SETSIG, SIGKILL) == 0)
+    ::fcntl(socket, F_SETFL, O_ASYNC);
 }
 
 ucred peer_of(int socket) noexcept {

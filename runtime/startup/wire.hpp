@@ -31,6 +31,8 @@ enum class kind : std::uint8_t {
   leave,
   /// Rank to server: `number` is the exit status, and the text is the reason.
   abort,
+  /// To whoever is to start a launcher, and from there to that: the socket that it shall serve.
+  spawn,
   /// Never sent: the other side has closed the connection.
   closed,
   /// Never sent: nothing has arrived yet on a socket that doesn't block.
@@ -69,7 +71,8 @@ struct build {
 
 /// A job's two sockets. The server never accepts on the lifeline, so all that can happen to a
 /// connection to it is that it breaks when the server dies. A claim only holds its name.
-enum class port : std::uint8_t { service, lifeline, claim };
+/// A `name` is that of a published service, and has a digest in place of the id.
+enum class port : std::uint8_t { service, lifeline, claim, name };
 
 /// Invalid, with `errno` set, on failure.
 [[nodiscard]] unique_fd bind(std::uint64_t job_id, port which);
@@ -79,6 +82,12 @@ enum class port : std::uint8_t { service, lifeline, claim };
 
 /// Invalid, with `errno` set, on failure. Connecting to the lifeline never blocks.
 [[nodiscard]] unique_fd connect(std::uint64_t job_id, port which);
+
+/// Two sockets of `type` that are connected to each other.
+[[nodiscard]] std::pair<unique_fd, unique_fd> open_pair(int type);
+
+/// Has the kernel kill this process as soon as anything happens to `socket`, if it can.
+void die_with(int socket) noexcept;
 
 /// Who is at the other end; the pid is 0 and the uid nobody's if `socket` isn't a Unix socket.
 [[nodiscard]] ucred peer_of(int socket) noexcept;

@@ -1,6 +1,5 @@
 #include "tools/mpiexec/assignment.hpp"
 
-#include "runtime/startup/record.hpp"
 #include "runtime/startup/sealing.hpp"
 
 #include <algorithm>
@@ -20,15 +19,11 @@ void fields(auto& archive, app_options& app) {
   record_reader::require(!app.command.empty());
 }
 
-void fields(auto& archive, remote_options& remote) {
-  archive(remote.launcher, remote.program, remote.prefix, remote.fan_out, remote.timeout_seconds);
-  record_reader::require(remote.fan_out > 0 && remote.timeout_seconds > 0);
-}
-
 void fields(auto& archive, assignment& share) {
   job_options& job = share.options;
   archive(job.apps, job.environment, job.binding, job.remote, job.tag_output, share.layout,
-          share.first_host, share.host_count, share.inherited, share.folder, share.to_terminal);
+          share.first_host, share.host_count, share.inherited, share.folder, share.to_terminal,
+          share.spare_slots);
   std::int64_t ranks = 0;
   for (const app_options& app : job.apps)
     ranks += app.ranks;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/startup/job.hpp"
+#include "runtime/startup/record.hpp"
 #include "tools/mpiexec/options.hpp"
 
 namespace missive {
@@ -17,10 +17,21 @@ struct assignment {
   std::string folder;
   /// Whether mpiexec's output goes to a terminal.
   bool to_terminal = false;
+  /// Where spawned processes go by default. Empty for their parent's host.
+  host_list spare_slots;
 
   [[nodiscard]] bool covers(int rank) const noexcept;
   [[nodiscard]] int app_of(int rank) const noexcept;
 };
+
+void fields(auto& archive, host_slots& host) {
+  archive(host.name, host.slots);
+}
+
+void fields(auto& archive, remote_options& remote) {
+  archive(remote.launcher, remote.program, remote.prefix, remote.fan_out, remote.timeout_seconds);
+  record_reader::require(remote.fan_out > 0 && remote.timeout_seconds > 0);
+}
 
 /// Decides how many ranks there are, and on which hosts.
 [[nodiscard]] assignment plan_job(job_options options);

@@ -5,8 +5,10 @@
 // when the front is killed with a signal that can't be caught.
 
 #include "base/unique_fd.hpp"
+#include "tools/mpiexec/progress.hpp"
 
 #include <csignal>
+#include <functional>
 
 namespace missive {
 
@@ -26,6 +28,8 @@ struct keeper_link {
   unique_fd child_exits;
   /// The signal mask that mpiexec was started with.
   sigset_t inherited_mask;
+  /// If set, it is given a failure in place of the user, and returns the exit status.
+  std::function<int(const progress&)> report;
 };
 
 /// Forks, and returns only in the keeper, which is a subreaper and has the job's signals blocked.

@@ -30,7 +30,8 @@ void keeper::conduct() {
     start_ranks();
   }
   boss_.relay().start();
-  for (moment review_at = never; !outcome.fatal && !roster_.all_exited();) {
+  for (moment review_at = never;
+       !outcome.fatal && !(roster_.all_exited() && offspring_.all_exited());) {
     boss_.handle_events(review_at);
     review_at = roster_.review();
   }
@@ -52,6 +53,8 @@ void keeper::start_ranks() {
 }
 
 void keeper::watch(event_set& events) {
+  // First, since a parent's failure may be an effect of its children's.
+  offspring_.watch(events);
   if (!is_serving_)
     return;
   events.on(server_->descriptor(), POLLIN, [this] { serve_ranks(); });
@@ -70,6 +73,8 @@ void keeper::serve_ranks() {
       boss_.ask_for_address(event.number);
     else if (event.what == wire::kind::address && wanted_.erase(event.rank) > 0)
       boss_.tell_address(event.rank, event.text);
+    else if (event.what == wire::kind::spawn)
+      offspring_.start(event.rank, event.attachment);
     else
       roster_.record(event);
   }
@@ -94,13 +99,16 @@ void keeper::record_exit(pid_t process, int wait_status) {
   if (is_serving_)
     serve_ranks();
   roster_.record_exit(process, wait_status);
+  offspring_.record_exit(process, wait_status);
 }
 
 void keeper::pass_on(const signal_notice& notice) {
-  if (!notice.ends_job())
+  if (!notice.ends_job()) {
     roster_.signal_ranks(notice.signal);
-  else if (!notice.from_terminal)
+    offspring_.signal_all(notice.signal);
+  } else if (!notice.from_terminal) {
     signal_everyone(notice.signal);
+  }
 }
 
 void keeper::abandon() {

@@ -3,6 +3,7 @@
 #include "tools/mpiexec/overseer.hpp"
 #include "tools/mpiexec/roster.hpp"
 #include "tools/mpiexec/spawner.hpp"
+#include "tools/mpiexec/spawns/offspring.hpp"
 
 #include <set>
 
@@ -36,6 +37,7 @@ private:
   overseer& boss_;
   spawner spawner_;
   roster roster_;
+  offspring offspring_{share_, boss_, spawner_.descriptor_limit()};
   /// From the start of the ranks on.
   std::optional<job_server> server_;
   bool is_serving_ = false;

@@ -35,6 +35,10 @@ public:
   /// again if nothing more arrives. `text` must stay where it is while this object lives.
   moment pass_on(rank_text& text);
 
+  [[nodiscard]] bool has_open_line_of(const rank_text& text) const noexcept {
+    return open_line_ == &text;
+  }
+
   /// Ends the open line, if there is one.
   void end_line();
 

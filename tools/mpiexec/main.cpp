@@ -1,7 +1,9 @@
+#include "runtime/startup/spawn_request.hpp"
 #include "tools/common/program.hpp"
 #include "tools/mpiexec/hosts/agent.hpp"
 #include "tools/mpiexec/hosts/remote_start.hpp"
 #include "tools/mpiexec/overseer.hpp"
+#include "tools/mpiexec/spawns/spawned_job.hpp"
 
 #include <fcntl.h>
 
@@ -21,6 +23,8 @@ int run(std::span<char*> arguments) {
   fill_standard_files();
   if (arguments.size() == 2 && arguments[1] == agent_flag)
     return act_as_agent();
+  if (arguments.size() == 2 && arguments[1] == spawn_flag)
+    return launch_spawned_job();
   const job_options options = parse_options(arguments);
   if (!options.answer.empty()) {
     std::puts(options.answer.c_str());

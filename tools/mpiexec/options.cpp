@@ -117,6 +117,12 @@ std::vector<option_rule> option_rules() {
          state.job.timeout = std::chrono::seconds(whole_number(state.option, state.values[0], 0));
        },
        "End the job with status 124 after this long. The default is $MPIEXEC_TIMEOUT."},
+      {{"usize"},
+       {"N"},
+       [](reading& state) {
+         state.job.environment["MPIEXEC_UNIVERSE_SIZE"] = format("{}", count_of(state));
+       },
+       "Give MPI_UNIVERSE_SIZE this value. The default is the number of slots, or of CPUs."},
       {{"prefix"},
        {"FOLDER"},
        [](reading& state) { state.job.remote.prefix = std::filesystem::absolute(state.values[0]); },

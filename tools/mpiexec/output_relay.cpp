@@ -48,8 +48,8 @@ bool outputs_share_a_file() {
 output_relay::output_relay(bool tag_lines, bool to_terminal)
     : tag_lines_(tag_lines), to_terminal_(to_terminal), output_(STDOUT_FILENO),
       separate_errors_(STDERR_FILENO), errors_(outputs_share_a_file() ? output_ : separate_errors_),
-      finishing_(::eventfd(0, EFD_CLOEXEC)), done_(::eventfd(0, EFD_CLOEXEC)) {
-  if (!finishing_ || !done_)
+      wakeup_(::eventfd(0, EFD_CLOEXEC)), done_(::eventfd(0, EFD_CLOEXEC)) {
+  if (!wakeup_ || !done_)
     fail_with_errno("prepare to relay the ranks' output");
 }
 
@@ -57,8 +57,12 @@ output_relay::~output_relay() {
   join(false);
 }
 
+pipe_ends output_relay::open_for(int file) const {
+  return file == STDOUT_FILENO && to_terminal_ ? open_terminal() : open_pipe();
+}
+
 unique_fd output_relay::connect(int rank, int file) {
-  pipe_ends ends = file == STDOUT_FILENO && to_terminal_ ? open_terminal() : open_pipe();
+  pipe_ends ends = open_for(file);
   add(std::move(ends.reader), file, rank == 0).tag = tag_lines_ ? format("[{}] ", rank) : "";
   return std::move(ends.writer);
 }
@@ -67,6 +71,28 @@ unique_fd output_relay::connect_hosts(int file, bool interactive) {
   pipe_ends ends = open_pipe();
   add(std::move(ends.reader), file, interactive);
   return std::move(ends.writer);
+}
+
+unique_fd output_relay::connect_later(int file, std::string_view tag) {
+  pipe_ends ends = open_for(file);
+  stream added{std::move(ends.reader), file == STDOUT_FILENO ? &output_ : &errors_, {}};
+  added.text.tag = tag_lines_ ? tag : "";
+  const std::scoped_lock lock(latecomers_mutex_);
+  latecomers_.push_back(std::move(added));
+  ::eventfd_write(wakeup_.get(), 1);
+  return std::move(ends.writer);
+}
+
+/// They take the places of streams that are over, so that a long series of them doesn't pile up.
+void output_relay::take_latecomers() {
+  const std::scoped_lock lock(latecomers_mutex_);
+  for (stream& added : latecomers_) {
+    const auto place = std::ranges::find_if(streams_, [](const stream& each) {
+      return each.is_over() && !each.merger->has_open_line_of(each.text);
+    });
+    (place != streams_.end() ? *place : streams_.emplace_back()) = std::move(added);
+  }
+  latecomers_.clear();
 }
 
 rank_text& output_relay::add(unique_fd source, int file, bool interactive) {
@@ -82,7 +108,8 @@ void output_relay::start() {
 }
 
 void output_relay::finish() noexcept {
-  ::eventfd_write(finishing_.get(), 1);
+  is_finishing_ = true;
+  ::eventfd_write(wakeup_.get(), 1);
 }
 
 void output_relay::join(bool more_follows) {
@@ -99,21 +126,23 @@ void output_relay::run() {
   std::vector<pollfd> watched;
   while (true) {
     const moment retry_at = pass_on_all();
-    if (std::ranges::all_of(
-            streams_, [](const stream& each) { return !each.source && each.text.pending.empty(); }))
+    if (finishing && std::ranges::all_of(streams_, &stream::is_over))
       break;
     watched.clear();
     for (const stream& each : streams_)
       watched.push_back({each.text.is_full() ? -1 : each.source.get(), POLLIN, 0});
-    watched.push_back({finishing ? -1 : finishing_.get(), POLLIN, 0});
+    watched.push_back({finishing ? -1 : wakeup_.get(), POLLIN, 0});
     ::poll(watched.data(), watched.size(), poll_timeout(std::min(retry_at, cut_off_at)));
 
     for (std::size_t index = 0; index < streams_.size(); ++index)
       if (watched[index].revents != 0)
         read_from(streams_[index]);
     if (watched.back().revents != 0) {
-      finishing = true;
-      cut_off_at = now() + straggler_time;
+      eventfd_t count = 0;
+      ::eventfd_read(wakeup_.get(), &count);
+      finishing = is_finishing_;
+      take_latecomers();
+      cut_off_at = finishing ? now() + straggler_time : never;
     } else if (now() >= cut_off_at) {
       cut_off();
       cut_off_at = never;

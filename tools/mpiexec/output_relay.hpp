@@ -2,10 +2,13 @@
 
 #include "base/unique_fd.hpp"
 #include "tools/mpiexec/line_merger.hpp"
+#include "tools/mpiexec/process.hpp"
 
 #include <atomic>
 #include <deque>
+#include <mutex>
 #include <thread>
+#include <vector>
 
 namespace missive {
 
@@ -23,6 +26,9 @@ public:
   /// The same for the merged output of other hosts, which is `interactive` if rank 0 is on one.
   [[nodiscard]] unique_fd connect_hosts(int file, bool interactive);
 
+  /// The same for a job that is spawned after `start`. `tag` is used if lines are tagged.
+  [[nodiscard]] unique_fd connect_later(int file, std::string_view tag);
+
   void start();
 
   /// Says that the ranks have ended. A process that they left behind gets a moment to finish.
@@ -39,6 +45,8 @@ public:
 
 private:
   struct stream {
+    [[nodiscard]] bool is_over() const noexcept { return !source && text.pending.empty(); }
+
     unique_fd source;
     line_merger* merger;
     rank_text text;
@@ -46,6 +54,8 @@ private:
     std::size_t allowance = std::string::npos;
   };
 
+  [[nodiscard]] pipe_ends open_for(int file) const;
+  void take_latecomers();
   rank_text& add(unique_fd source, int file, bool interactive);
   void run();
   void read_from(stream& rank_stream);
@@ -60,7 +70,11 @@ private:
   line_merger& errors_;
   std::deque<stream> streams_;
   std::string block_;
-  unique_fd finishing_;
+  std::mutex latecomers_mutex_;
+  std::vector<stream> latecomers_;
+  std::atomic<bool> is_finishing_ = false;
+  /// Says that one of those two has changed.
+  unique_fd wakeup_;
   unique_fd done_;
   std::atomic<int> failure_ = 0;
   std::thread thread_;

@@ -212,6 +212,8 @@ int overseer::report_to_user() {
   relay_.join(!silent);
   if (failure != 0 && failure != EPIPE)
     fail(errc::system, "cannot write the ranks' output: {}", std::strerror(failure));
+  if (outcome.status != 0 && link_.report)
+    return link_.report(state_);
   if (!silent)
     log_line(outcome.reason);
   return outcome.status == 0 && failure == EPIPE ? 128 + SIGPIPE : outcome.status;

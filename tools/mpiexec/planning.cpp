@@ -116,6 +116,29 @@ void choose_launcher(job_options& job, const allocation& batch) {
   job.remote.launcher = within_slurm ? "slurm" : "ssh";
 }
 
+/// Counts the slots of `round` that the job's ranks leave free.
+void note_spare_slots(assignment& job, std::span<const host_run> round,
+                      const std::vector<std::string>& names) {
+  job_layout& layout = job.layout;
+  std::map<std::string, int> taken;
+  for (int host = 0; host < layout.hosts.host_count(); ++host)
+    taken[layout.host_names[host]] = layout.hosts.count_on(host);
+  std::int64_t slots = layout.hosts.size();
+  for (const host_run& run : round) {
+    const std::string& name = names[run.host];
+    const int used = std::min(taken[name], run.ranks);
+    taken[name] -= used;
+    slots += run.ranks - used;
+    if (used < run.ranks) {
+      job.spare_slots.push_back({name, run.ranks - used});
+      layout.has_spare_hosts |= job.host_count > 1 || name != layout.host_names[0];
+    }
+  }
+  layout.universe_size = static_cast<int>(std::min<std::int64_t>(slots, INT_MAX));
+  if (!layout.has_spare_hosts)
+    job.spare_slots.clear();
+}
+
 } // namespace
 
 bool is_this_host(std::string_view host, const remote_options& remote) {
@@ -173,6 +196,8 @@ assignment plan_job(job_options options) {
   assignment job;
   job.host_count = hosts.host_count();
   job.layout = new_job_layout(std::move(hosts), std::move(names));
+  if (were_named || !batch.hosts.empty())
+    note_spare_slots(job, round_of(usual, each, known), known.names);
   job.options = std::move(options);
   job.to_terminal = ::isatty(STDOUT_FILENO) == 1;
   return job;

@@ -18,6 +18,8 @@ public:
 
   [[nodiscard]] const std::vector<int>& ranks() const noexcept { return ranks_; }
   [[nodiscard]] job_plan plan() const;
+  /// As it was before this process raised it.
+  [[nodiscard]] const rlimit& descriptor_limit() const noexcept { return descriptor_limit_; }
 
   /// Starts `rank`, which dies with the calling thread, and returns its process id.
   [[nodiscard]] pid_t spawn(int rank, std::uint64_t server_id, output_relay& relay);

@@ -27,6 +27,12 @@ connector::connector(const credentials& own, directory& job, std::vector<listene
   open_doors(true);
 }
 
+void connector::add_door(listener door) {
+  open_doors(false);
+  doors_.push_back(std::move(door));
+  open_doors(true);
+}
+
 void connector::dial(line_name line) {
   if (established_.contains(line) || calls_.contains(line))
     return;
@@ -64,7 +70,10 @@ void connector::try_route(line_name line, route& way) {
   }
   way.socket = socket.get();
   set_interest(epoll_, way.socket, EPOLLOUT, way.socket);
-  attempts_.emplace(way.socket, attempt{std::move(socket), handshake(own_, line), line});
+  const foreign_peer callee =
+      job_.find_foreign(line.peer).value_or(foreign_peer{{own_.job, line.peer}, own_.secret});
+  const handshake proof(own_, {callee.name.rank, line.network, line.shard}, callee.secret);
+  attempts_.emplace(way.socket, attempt{std::move(socket), proof, line});
 }
 
 void connector::on_time() {
@@ -151,8 +160,9 @@ void connector::on_ready(int socket) {
   if (found == attempts_.end())
     return;
   attempt& candidate = found->second;
-  if (candidate.awaits_choice)
-    return on_choice(candidate);
+  if (candidate.proven)
+    return candidate.proven->network == enquiry_line ? on_question(candidate)
+                                                     : on_choice(candidate);
   if (candidate.wanted && !std::exchange(candidate.has_connected, true))
     set_interest(epoll_, socket, EPOLLIN, socket);
   switch (candidate.proof.advance(socket)) {
@@ -169,9 +179,12 @@ void connector::on_ready(int socket) {
 
 void connector::on_proof(attempt& candidate) {
   const handshake& proof = candidate.proof;
-  const line_name line = proof.line();
-  if (line.peer >= own_.job_size)
+  const process_name name = proof.name();
+  const bool is_rank = name.job == own_.job && name.rank < own_.job_size;
+  const std::optional<peer_id> peer = is_rank ? name.rank : job_.admit(name);
+  if (!peer)
     return drop(candidate, "whoever answered is not a rank of this job", false);
+  const line_name line{*peer, proof.line().network, proof.line().shard};
   if (proof.version() != own_.version) {
     owner_.on_failure(format("{} runs Missive {} from {}, but {} runs Missive {} from {}. Install "
                              "the same version on both hosts",
@@ -179,15 +192,20 @@ void connector::on_proof(attempt& candidate) {
                              job_.describe(line.peer), proof.version(), proof.path()));
     return drop(candidate, "it runs another version", false);
   }
+  if (line.network == enquiry_line && proof.is_meant_for_us() && !candidate.wanted) {
+    std::erase(strangers_, candidate.socket.get());
+    candidate.proven = line;
+    return;
+  }
   if (!proof.is_meant_for_us() || line != candidate.wanted.value_or(line) ||
       line.peer == own_.self || line.network >= most_networks || line.shard >= shard_count)
     return drop(candidate, format("{} answered instead", job_.describe(line.peer)), false);
 
   std::erase(strangers_, candidate.socket.get());
-  if (line.peer < own_.self)
-    candidate.awaits_choice = true;
+  if (name < process_name{own_.job, own_.self})
+    candidate.proven = line;
   else if (!established_.contains(line) && ::send(candidate.socket.get(), "", 1, MSG_NOSIGNAL) == 1)
-    establish(candidate);
+    establish(candidate, line);
   else
     drop(candidate, "the connection was closed", true);
 }
@@ -195,14 +213,30 @@ void connector::on_proof(attempt& candidate) {
 void connector::on_choice(attempt& candidate) {
   char choice = 0;
   const ssize_t count = ::recv(candidate.socket.get(), &choice, 1, 0);
-  if (count == 1 && !established_.contains(candidate.proof.line()))
-    establish(candidate);
+  if (count == 1 && !established_.contains(*candidate.proven))
+    establish(candidate, *candidate.proven);
   else if (count >= 0 || errno != EAGAIN)
     drop(candidate, "the connection was closed", true);
 }
 
-void connector::establish(attempt& winner) {
-  const line_name line = winner.proof.line();
+/// The question ends where the caller stops writing.
+void connector::on_question(attempt& enquirer) {
+  std::array<char, 4096> piece{};
+  const ssize_t count = ::recv(enquirer.socket.get(), piece.data(), piece.size(), 0);
+  if (count > 0) {
+    enquirer.question.append(piece.data(), static_cast<std::size_t>(count));
+    return;
+  }
+  if (count < 0 && errno == EAGAIN)
+    return;
+  if (count == 0) {
+    const std::string reply = job_.answer(enquirer.question);
+    ::send(enquirer.socket.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
+  }
+  drop(enquirer, {}, false);
+}
+
+void connector::establish(attempt& winner, line_name line) {
   unique_fd socket = std::move(winner.socket);
   attempts_.erase(socket.get());
   if (const auto finished = calls_.extract(line)) {

@@ -32,6 +32,7 @@ public:
   connector(const credentials& own, directory& job, std::vector<listener> doors,
             std::chrono::seconds patience, int epoll, client& owner);
 
+  void add_door(listener door);
   void dial(line_name line);
   void on_ready(int socket);
 
@@ -65,7 +66,9 @@ private:
     std::optional<line_name> wanted;
     clock::time_point since = clock::now();
     bool has_connected = false;
-    bool awaits_choice = false;
+    /// Set once it is proven, while the other side has yet to pick it or to finish its question.
+    std::optional<line_name> proven{};
+    std::string question{};
   };
 
   void pursue(line_name line, call& wish);
@@ -76,7 +79,8 @@ private:
   void open_doors(bool open);
   void on_proof(attempt& candidate);
   void on_choice(attempt& candidate);
-  void establish(attempt& winner);
+  void on_question(attempt& enquirer);
+  void establish(attempt& winner, line_name line);
   void drop(attempt& loser, std::string outcome, bool may_retry);
 
   const credentials& own_;

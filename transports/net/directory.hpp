@@ -2,7 +2,9 @@
 
 #include "transports/address.hpp"
 #include "transports/net/siphash.hpp"
+#include "transports/process_name.hpp"
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,6 +19,14 @@ struct credentials {
   std::string path;
   /// Ranks talk only if theirs are equal.
   std::string version;
+  /// Its job's id, if it shows these to processes of other jobs.
+  std::uint64_t job = 0;
+};
+
+/// What it takes to call a process of another job.
+struct foreign_peer {
+  process_name name;
+  bits128 secret;
 };
 
 /// What the networks need of whatever launched the job. Any thread may call it.
@@ -35,9 +45,20 @@ public:
   /// Only a test's directory returns.
   virtual void end_job(std::string_view reason) noexcept = 0;
 
-  [[nodiscard]] std::string describe(peer_id peer) const {
+  [[nodiscard]] virtual std::string describe(peer_id peer) const {
     return "rank " + std::to_string(peer) + " on " + host_name(peer);
   }
+
+  /// Answers a rank that has called on the `enquiry_line`.
+  [[nodiscard]] virtual std::string answer(std::string_view /*question*/) { return {}; }
+
+  // For a directory of other jobs' processes.
+
+  [[nodiscard]] virtual std::optional<foreign_peer> find_foreign(peer_id) const { return {}; }
+  /// The number of a process that has proved to know this one's secret.
+  [[nodiscard]] virtual std::optional<peer_id> admit(process_name) { return {}; }
+  /// Whether the job must end if `peer` does.
+  [[nodiscard]] virtual bool depends_on(peer_id /*peer*/) const { return true; }
 };
 
 } // namespace missive::net

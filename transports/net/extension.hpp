@@ -12,7 +12,7 @@ namespace missive::net {
 /// of this job and has this wire version. There is one for each such pair, whoever dialled.
 struct connection {
   peer_id peer;
-  /// Doesn't block. The switchboard owns it, keeps it open for as long as the network exists, and
+  /// Doesn't block. The switchboard owns it, keeps it open until it is given up, and
   /// ends the job if the peer dies or the link is cut. Write to it with `MSG_NOSIGNAL`.
   int socket;
 };
@@ -23,6 +23,9 @@ class extension {
 public:
   /// Has the connection to `peer` made, unless it is there or on its way. Doesn't wait.
   virtual void dial(peer_id peer) = 0;
+
+  /// Says that all has been read from a connection that has ended, and has its socket closed.
+  virtual void give_up(int socket) = 0;
 
   /// Makes news, once, when `descriptor` is or becomes readable. Call it again to re-arm it.
   virtual void watch(int descriptor) = 0;

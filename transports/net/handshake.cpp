@@ -1,9 +1,8 @@
 #include "transports/net/handshake.hpp"
 
-#include "base/error.hpp"
+#include "base/random.hpp"
 #include "transports/net/sockets.hpp"
 
-#include <sys/random.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -29,9 +28,12 @@ bool are_equal(const bits128& one, const bits128& other) noexcept {
 } // namespace
 
 handshake::handshake(const credentials& own, std::optional<line_name> wanted)
-    : own_(own), wanted_(wanted), hello_{greeting_word, {}} {
-  if (::getrandom(hello_.nonce.data(), hello_.nonce.size(), 0) < 0)
-    fail_with_errno("draw a random number");
+    : own_(own), secret_(own.secret), wanted_(wanted),
+      hello_{greeting_word, draw_random<bits128>()} {}
+
+handshake::handshake(const credentials& own, line_name wanted, const bits128& secret)
+    : handshake(own, wanted) {
+  secret_ = secret;
 }
 
 template <class Record>
@@ -87,11 +89,11 @@ bits128 handshake::sign(introduction who, bool by_caller) const noexcept {
   } statement{(wanted_ ? hello_ : theirs_.hello).nonce, (wanted_ ? theirs_.hello : hello_).nonce,
               who};
   static_assert(std::has_unique_object_representations_v<decltype(statement)>);
-  return siphash(own_.secret, std::as_bytes(std::span(&statement, 1)));
+  return siphash(secret_, std::as_bytes(std::span(&statement, 1)));
 }
 
 handshake::introduction handshake::introduce(line_name line) const noexcept {
-  introduction who{{}, {}, own_.self, line.peer, line.network, line.shard, {}};
+  introduction who{{}, {}, own_.job, own_.self, line.peer, line.network, line.shard, {}};
   own_.version.copy(who.version.data(), who.version.size());
   own_.path.copy(who.path.data(), who.path.size());
   who.signature = sign(who, wanted_.has_value());

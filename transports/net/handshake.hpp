@@ -9,9 +9,10 @@
 //
 //   caller    greeting: a fixed word and a random number
 //   answerer  greeting
-//   caller    introduction, signed with the job's secret over both random numbers
+//   caller    introduction, signed with the answerer's secret over both random numbers
 //   answerer  introduction, or zeros if the caller's signature is wrong
 //
+// That secret is the job's, or between jobs a process's or a port's own.
 // All of these have a fixed size, and no version may change them. Nothing in an introduction is
 // looked at until its signature has been checked.
 
@@ -25,6 +26,9 @@ struct line_name {
 
   friend auto operator<=>(const line_name&, const line_name&) = default;
 };
+
+/// In place of a network's number: the caller sends one question, and gets `directory::answer`.
+inline constexpr std::uint8_t enquiry_line = 255;
 
 class handshake {
 public:
@@ -40,6 +44,8 @@ public:
 
   /// With `wanted` it calls, and without it answers. `own` must outlive it.
   handshake(const credentials& own, std::optional<line_name> wanted);
+  /// Calls a process that has another secret.
+  handshake(const credentials& own, line_name wanted, const bits128& secret);
 
   /// Does what is possible without blocking, once `socket` has connected or failed to.
   state advance(int socket);
@@ -50,6 +56,7 @@ public:
   // Once it is proven.
 
   [[nodiscard]] line_name line() const noexcept;
+  [[nodiscard]] process_name name() const noexcept { return {theirs_.who.job, theirs_.who.from}; }
   [[nodiscard]] bool is_meant_for_us() const noexcept { return theirs_.who.to == own_.self; }
   [[nodiscard]] std::string_view version() const noexcept;
   [[nodiscard]] std::string_view path() const noexcept;
@@ -62,7 +69,8 @@ private:
 
   struct introduction {
     std::array<char, 64> version;
-    std::array<char, 256> path;
+    std::array<char, 248> path;
+    std::uint64_t job;
     peer_id from;
     peer_id to;
     std::uint32_t network;
@@ -83,6 +91,7 @@ private:
   [[nodiscard]] state send(int socket, const Record& record, state next);
 
   const credentials& own_;
+  bits128 secret_;
   std::optional<line_name> wanted_;
   greeting hello_;
   bool has_started_ = false;

@@ -66,4 +66,9 @@ bits128 siphash(const bits128& key, std::span<const std::byte> message) noexcept
   return result;
 }
 
+std::uint64_t digest_of(std::string_view text) noexcept {
+  return std::bit_cast<std::array<std::uint64_t, 2>>(
+      siphash({}, std::as_bytes(std::span(text))))[0];
+}
+
 } // namespace missive::net

@@ -5,6 +5,9 @@
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/socket.h>
+
+#include <algorithm>
 
 namespace missive::net {
 namespace {
@@ -53,6 +56,12 @@ void switchboard::start() {
     thread_ = start_helper_thread("missive-net", [this] { run(); });
 }
 
+void switchboard::add_doors(std::vector<listener> doors) {
+  const std::scoped_lock lock(mutex_);
+  std::ranges::move(doors, std::back_inserter(new_doors_));
+  wake();
+}
+
 void switchboard::wake() noexcept {
   ::eventfd_write(wakeup_.get(), 1);
 }
@@ -76,6 +85,9 @@ void switchboard::run() noexcept try {
     if (now >= next_check) {
       for (open_line& line : lines_)
         check(line);
+      std::erase_if(lines_, [](const open_line& line) {
+        return !line.socket && line.closed_checks >= checks_after_closing;
+      });
       next_check = clock::now() + check_interval;
     }
   }
@@ -88,23 +100,42 @@ void switchboard::on_event(std::uint64_t tag) {
     return connector_->on_ready(static_cast<int>(tag));
   if (tag >= first_desk_tag)
     return desks_[tag - first_desk_tag].announce();
+  take_requests();
+}
+
+void switchboard::take_requests() {
   eventfd_t count = 0;
   ::eventfd_read(wakeup_.get(), &count);
   std::unique_lock lock(mutex_);
   const std::vector<line_name> wanted = std::exchange(wanted_, {});
+  const std::vector<int> given_up = std::exchange(given_up_, {});
+  std::vector<listener> doors = std::exchange(new_doors_, {});
   lock.unlock();
+  for (listener& door : doors)
+    connector_->add_door(std::move(door));
+  for (const int socket : given_up)
+    std::ranges::find(lines_, socket, [](const open_line& line) {
+      return line.socket.get();
+    })->socket.reset();
   for (const line_name& line : wanted)
     connector_->dial(line);
 }
 
 void switchboard::check(open_line& line) {
-  const pulse now = take_pulse(line.socket.get());
+  const pulse now = line.socket ? take_pulse(line.socket.get()) : pulse{};
   if (!now.is_open) {
+    // Another job's process says in its last frame whether it has finalized.
+    if (line.socket && job_.find_foreign(line.peer))
+      return;
     if (++line.closed_checks == checks_after_closing)
       report_loss(line.peer, "the connection was closed before that rank had finalized");
   } else if (std::exchange(line.packets, now.packets) != now.packets || !now.expects_packets) {
     line.silent_checks = 0;
   } else if (++line.silent_checks == checks_in_patience) {
+    if (!job_.depends_on(line.peer)) {
+      ::shutdown(line.socket.get(), SHUT_RDWR);
+      return;
+    }
     on_failure(describe_loss(
         line.peer, format("its host has not answered for {} s (MISSIVE_NETWORK_TIMEOUT). The host "
                           "or the network between them is down",
@@ -124,7 +155,7 @@ void switchboard::on_failure(std::string_view reason) noexcept {
 }
 
 void switchboard::report_loss(peer_id peer, std::string_view reason) noexcept {
-  if (stage_.load() == job_stage::running)
+  if (stage_.load() == job_stage::running && job_.depends_on(peer))
     job_.end_job(describe_loss(peer, reason));
 }
 
@@ -136,6 +167,12 @@ void switchboard::desk::dial(peer_id peer) {
   const std::scoped_lock lock(board_.mutex_);
   board_.wanted_.push_back({peer, static_cast<std::uint8_t>(number_ / shard_count),
                             static_cast<std::uint8_t>(number_ % shard_count)});
+  board_.wake();
+}
+
+void switchboard::desk::give_up(int socket) {
+  const std::scoped_lock lock(board_.mutex_);
+  board_.given_up_.push_back(socket);
   board_.wake();
 }
 

@@ -21,6 +21,8 @@ public:
 
   [[nodiscard]] const std::vector<site>& sites() const noexcept { return sites_; }
   void start();
+  /// Answers at these as well. They don't show in `sites`.
+  void add_doors(std::vector<listener> doors);
 
   [[nodiscard]] extension& extension_of(unsigned network, unsigned shard) noexcept {
     return desks_[network * shard_count + shard];
@@ -39,6 +41,7 @@ private:
     desk(switchboard& board, unsigned number) noexcept : board_(board), number_(number) {}
 
     void dial(peer_id peer) override;
+    void give_up(int socket) override;
     void watch(int descriptor) override;
     [[nodiscard]] std::vector<connection> take_connections() override;
 
@@ -61,6 +64,7 @@ private:
 
   void run() noexcept;
   void on_event(std::uint64_t tag);
+  void take_requests();
   void check(open_line& line);
   void wake() noexcept;
   void on_connection(line_name line, unique_fd socket) override;
@@ -78,9 +82,11 @@ private:
   std::atomic<job_stage> stage_{job_stage::running};
   std::atomic<bool> is_stopping_{false};
 
-  /// Guards `wanted_` and the desks' connections.
+  /// Guards these three and the desks' connections.
   std::mutex mutex_;
   std::vector<line_name> wanted_;
+  std::vector<int> given_up_;
+  std::vector<listener> new_doors_;
 
   // Only the thread uses these.
   std::optional<connector> connector_;

@@ -1,53 +1,29 @@
 #include "transports/router/router.hpp"
 
 #include "transports/router/host_view.hpp"
+#include "transports/router/joined_endpoint.hpp"
 #include "transports/router/networks.hpp"
 
 namespace missive {
 namespace {
 
-class routed_endpoint final : public endpoint, channel_listener {
+class routed_endpoint final : public joined_endpoint, channel_listener {
 public:
   routed_endpoint(transport& host, const host_view& neighbours, bool uses_memory,
                   const networks& ways, unsigned shard, channel_listener& listener)
-      : neighbours_(neighbours), ways_(ways), uses_memory_(uses_memory), bell_(host.bell()),
-        shard_(shard), listener_(listener), local_(host.open(shard, *this)) {
+      : joined_endpoint(host.bell(), shard), neighbours_(neighbours), ways_(ways),
+        uses_memory_(uses_memory), listener_(listener) {
+    first_ = host.open(shard, *this);
     for (unsigned number = 0; number < net::most_networks; ++number)
       if (net::network* const way = ways.find(number))
-        remote_.push_back((by_number_[number] = way->open(shard, listener)).get());
+        networks_.push_back((by_number_[number] = way->open(shard, listener)).get());
   }
 
   void connect(peer_id peer) override {
     if (uses_memory_ && neighbours_.is_shared_with(peer))
-      local_->connect(neighbours_.index_of(peer));
+      first_->connect(neighbours_.index_of(peer));
     else
       by_number_[ways_.choose(peer)]->connect(peer);
-  }
-
-  bool poll() override {
-    // First, since it answers the doorbell for all.
-    bool happened = local_->poll();
-    for (endpoint* way : remote_) {
-      happened |= way->poll();
-      // No peer can nudge a rank through a network that nobody watches.
-      if (!way->is_armed())
-        bell_.nudge(shard_);
-    }
-    return happened;
-  }
-
-  void arm() override {
-    local_->arm();
-    for (endpoint* way : remote_)
-      way->arm();
-  }
-
-  [[nodiscard]] bool is_armed() const noexcept override {
-    return local_->is_armed() && std::ranges::all_of(remote_, &endpoint::is_armed);
-  }
-
-  [[nodiscard]] bool is_flushed() override {
-    return std::ranges::count_if(remote_, &endpoint::is_flushed) == std::ssize(remote_);
   }
 
 private:
@@ -58,12 +34,8 @@ private:
   const host_view& neighbours_;
   const networks& ways_;
   bool uses_memory_;
-  doorbell& bell_;
-  unsigned shard_;
   channel_listener& listener_;
-  std::unique_ptr<endpoint> local_;
   std::array<std::unique_ptr<endpoint>, net::most_networks> by_number_;
-  std::vector<endpoint*> remote_;
 };
 
 class router final : public transport {

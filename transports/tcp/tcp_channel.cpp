@@ -169,12 +169,13 @@ bool tcp_channel::read_socket() {
 }
 
 /// Gives up on the peer. Writes fail from now on, which drops them.
-void tcp_channel::close() noexcept {
+void tcp_channel::close() {
   ::shutdown(socket_, SHUT_WR);
   if (is_blocked_)
     write();
   is_closed_ = true;
   home_.update_interest(*this);
+  home_.give_up(std::exchange(socket_, -1));
 }
 
 bool tcp_channel::is_flushed() noexcept {

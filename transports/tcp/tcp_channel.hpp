@@ -51,7 +51,7 @@ private:
   void write_unless_blocked() noexcept;
   void set_blocked(bool blocked) noexcept;
   [[nodiscard]] bool read_socket();
-  void close() noexcept;
+  void close();
 
   tcp_endpoint& home_;
   peer_id peer_;

@@ -20,6 +20,9 @@ public:
   void arm() override;
   [[nodiscard]] bool is_flushed() override;
 
+  /// Whether the connection to `peer` has ended, and all that came over it has been delivered.
+  [[nodiscard]] bool has_ended(peer_id peer) const { return channels_.at(peer)->is_closed(); }
+
   // For its channels.
 
   /// Has the next poll call `end_burst`.
@@ -35,6 +38,7 @@ public:
   }
   void expect_traffic() noexcept { eager_polls_ = polls_after_traffic; }
   void update_interest(tcp_channel& changed) noexcept;
+  void give_up(int socket) { switchboard_.give_up(socket); }
   void report_loss(peer_id peer, std::string_view reason) noexcept {
     home_.report_loss(peer, reason);
   }

@@ -8,8 +8,6 @@
 #include "runtime/startup/record.hpp"
 #include "runtime/startup/sealing.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <climits>
 
@@ -33,10 +31,8 @@ void fields(auto& archive, card& rank) {
 }
 
 card own_card(const secret_receiver& keys) {
-  struct stat network{};
-  ::stat("/proc/self/ns/net", &network);
   card own{own_host_name(),
-           format("{}/{}", read_kernel_file("/proc/sys/kernel/random/boot_id"), network.st_ino),
+           own_network_id(),
            {},
            static_cast<int>(std::min<double>(cpu_quota(), INT_MAX)),
            keys.public_key()};

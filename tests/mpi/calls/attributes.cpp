@@ -109,7 +109,7 @@ TEST_CASE("predefined attributes can be read but not changed") {
   const scratch_comm comm;
   const auto world = [](int keyval) { return value_of(MPI_Comm_get_attr, MPI_COMM_WORLD, keyval); };
   CHECK(world(MPI_APPNUM) == 0);
-  CHECK(world(MPI_UNIVERSE_SIZE) == size_of());
+  CHECK(world(MPI_UNIVERSE_SIZE) > size_of());
   CHECK(world(MPI_IO) == MPI_ANY_SOURCE);
   CHECK(world(MPI_LASTUSEDCODE) >= MPI_ERR_LASTCODE);
   const int tag = world(MPI_TAG_UB);
