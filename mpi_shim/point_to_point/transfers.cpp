@@ -88,6 +88,18 @@ MPI_Request send_with_request(const outgoing& message, send_mode mode) {
   });
 }
 
+void recv_scattered(buffer data, int source, int tag, const comm_object& comm, status_ref status) {
+  const datatype_ref type(data.layout);
+  request promise;
+  post_receive(promise, data, source, tag, comm);
+  finish_receive(promise, status, MPI_COMM_NULL);
+  if (promise.bytes < data.bytes && !type->elements_in(promise.bytes))
+    reject(MPI_ERR_TYPE,
+           "the message from source {} with tag {} has {} bytes, which end inside a basic element "
+           "of datatype: it was sent with another type",
+           promise.label.source, promise.label.tag, promise.bytes);
+}
+
 void ssend(const buffer& data, int destination, int tag, const comm_object& comm) {
   if (destination != MPI_PROC_NULL)
     send_and_wait({data, destination, tag, comm}, send_mode::synchronous);

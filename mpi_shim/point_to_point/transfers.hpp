@@ -63,8 +63,13 @@ inline void send(const buffer& data, int destination, int tag, const comm_object
   return send_with_request(message, send_mode::standard);
 }
 
+/// `recv` into a buffer with gaps, where a type mismatch can be noticed at little cost.
+void recv_scattered(buffer data, int source, int tag, const comm_object& comm, status_ref status);
+
 inline void recv(const buffer& data, int source, int tag, const comm_object& comm,
                  status_ref status) {
+  if (data.layout != nullptr) [[unlikely]]
+    return recv_scattered(data, source, tag, comm, status);
   request promise;
   post_receive(promise, data, source, tag, comm);
   finish_receive(promise, status, MPI_COMM_NULL);

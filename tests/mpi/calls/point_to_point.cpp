@@ -222,3 +222,17 @@ TEMPLATE_TEST_CASE("the attached buffer limits pending buffered sends", "", int,
   CHECK(address == room.data());
   CHECK(size == std::ssize(room));
 }
+
+TEST_CASE("a message may end inside a derived element, but not inside a basic one") {
+  const scratch_comm comm(MPI_COMM_SELF);
+  MPI_Datatype spread = MPI_DATATYPE_NULL;
+  MPI_Type_vector(2, 1, 2, MPI_INT, &spread);
+  MPI_Type_commit(&spread);
+  ints data(3);
+  MPI_Send(data.data(), 1, MPI_INT, 0, 0, comm);
+  CHECK(MPI_Recv(data.data(), 1, spread, 0, 0, comm, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+  MPI_Send(data.data(), 3, MPI_CHAR, 0, 0, comm);
+  CHECK_FAILS(MPI_Recv(data.data(), 1, spread, 0, 0, comm, MPI_STATUS_IGNORE), MPI_ERR_TYPE,
+              "3 bytes, which end inside");
+  MPI_Type_free(&spread);
+}
