@@ -158,6 +158,59 @@ private:
   }
 };
 
+/// The ranks form a ring, and each trades a block with both its neighbours.
+class halo_ring : public transfer_row {
+public:
+  enum class call : std::uint8_t { alltoall, ialltoall, allgather };
+
+  halo_ring(const parameters& given, call made) : transfer_row(given, 2), call_(made) {
+    const int extent = ranks();
+    const int periodic = 1;
+    MPI_Cart_create(MPI_COMM_WORLD, 1, &extent, &periodic, 0, &ring_);
+  }
+  ~halo_ring() override { MPI_Comm_free(&ring_); }
+
+  void prepare(std::uint64_t stamp) override {
+    for (const int side : {0, 1})
+      fill(half(out(), side), seed_of(stamp, (2 * rank()) + side));
+  }
+
+  double run(long iterations) override {
+    return time_each(iterations, [&] {
+      out().produce();
+      if (call_ == call::ialltoall) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Ineighbor_alltoall(out().data(), count(), MPI_BYTE, in().data(), count(), MPI_BYTE,
+                               ring_, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+      } else {
+        const auto trade = call_ == call::alltoall ? MPI_Neighbor_alltoall : MPI_Neighbor_allgather;
+        trade(out().data(), count(), MPI_BYTE, in().data(), count(), MPI_BYTE, ring_);
+      }
+      in().consume();
+    });
+  }
+
+  /// Older libraries swap the two blocks where both neighbours are one rank, so either order does.
+  bool check(std::uint64_t stamp) override {
+    const auto came_from = [&](int side, int step, int block) {
+      const int sender = (rank() + ranks() + step) % ranks();
+      return holds(half(in(), side),
+                   seed_of(stamp, (2 * sender) + (call_ == call::allgather ? 0 : block)));
+    };
+    return (came_from(0, -1, 1) && came_from(1, 1, 0)) ||
+           (came_from(1, -1, 1) && came_from(0, 1, 0));
+  }
+
+private:
+  [[nodiscard]] std::span<std::byte> half(const buffer& both, int side) const {
+    return both.bytes().subspan(static_cast<std::size_t>(side) * size(), size());
+  }
+
+  call call_;
+  MPI_Comm ring_ = MPI_COMM_NULL;
+};
+
 class duplicate : public one_way_row {
 public:
   using one_way_row::one_way_row;
@@ -195,6 +248,12 @@ std::span<const row_kind> collective_rows() {
        "Iallreduce and Wait on one rank, while the other sleeps a second in between"},
       {"broadcast", make_row<broadcast>, 3'000'000, any_ranks, "Bcast from each rank in turn"},
       {"alltoall", make_row<alltoall>, 24'000, any_ranks, "Alltoall, SIZE bytes to each rank"},
+      {"neighbor_alltoall", make_row<halo_ring, halo_ring::call::alltoall>, 8, any_ranks,
+       "Neighbor_alltoall on a ring, SIZE bytes each way"},
+      {"ineighbor_alltoall", make_row<halo_ring, halo_ring::call::ialltoall>, 8, any_ranks,
+       "Ineighbor_alltoall and Wait on a ring"},
+      {"neighbor_allgather", make_row<halo_ring, halo_ring::call::allgather>, 8, any_ranks,
+       "Neighbor_allgather on a ring"},
       {"duplicate", make_row<duplicate>, 8, any_ranks, "Comm_dup and Comm_free"},
   });
   return table;

@@ -68,7 +68,12 @@ int cart_map(const comm_object& parent, std::span<const int> extents,
 }
 
 MPI_Comm cart_sub(comm_object& parent, unsized_list kept) {
-  return make_child_or_null(parent, make_slice(*parent.team, to_span(kept, cartdim_get(parent))));
+  ref<communicator> slice = make_slice(*parent.team, to_span(kept, cartdim_get(parent)));
+  // Where no dimension remains, programs built for MPICH expect a single point, on rank 0.
+  if (std::string_view(abi::name) == "MPICH" && parent.team->rank() != 0 &&
+      std::get<grid>(slice->shape()->form).dimensions() == 0)
+    return MPI_COMM_NULL;
+  return handle_of(make_child(parent, std::move(slice)));
 }
 
 int cartdim_get(const comm_object& comm) {

@@ -59,6 +59,7 @@ task move_directly(exchange& self, direction way, const rooted_arguments& call) 
 
 /// The blocks cross in one message, and a tree collects or spreads them.
 task move_in_one_message(exchange& self, direction way, const rooted_arguments& call) {
+  self.require_exact_sizes(true);
   if (call.root == root_here) {
     move(self, way, self.remote(0), call.all.run(0, self.remote_size()));
     co_await self.settle();

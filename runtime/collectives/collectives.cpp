@@ -70,8 +70,22 @@ task run_on_slots(exchange& self, const Call& call, booking booked) {
   }
 }
 
+/// Programs give these more room than they need, and other libraries let them. It does no harm
+/// where each block has a message of its own; algorithms that join blocks take this back.
+template <class Call>
+bool allows_spare_room(const Call& call) {
+  if constexpr (std::same_as<Call, allgather>)
+    return !call.all.is_regular() || (call.own && call.own.data().bytes < call.all(0).bytes);
+  else if constexpr (std::same_as<Call, alltoall>)
+    return !call.incoming.is_regular() ||
+           (call.outgoing && call.outgoing(0).bytes < call.incoming(0).bytes);
+  else
+    return std::derived_from<Call, rooted_arguments> || std::same_as<Call, neighbour_trade>;
+}
+
 template <class Call>
 task start_on_messages(exchange& self, const Call& call) {
+  self.require_exact_sizes(!allows_spare_room(call));
   if constexpr (requires { start_across(self, call); })
     if (self.team().is_inter()) [[unlikely]]
       return start_across(self, call);

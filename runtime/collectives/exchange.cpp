@@ -8,13 +8,19 @@
 #include <utility>
 
 namespace missive::collectives {
+namespace {
+
+constexpr buffer no_data;
+
+} // namespace
 
 template <class Start>
-void exchange::track(const std::byte* sent, Start start) {
+void exchange::track(const std::byte* sent, std::size_t required, Start start) {
   auto fresh = std::make_unique_for_overwrite<transfer>();
   start(fresh->promise);
   fresh->earlier = transfers_;
   fresh->sent = sent;
+  fresh->required = required;
   transfers_ = fresh.release();
 }
 
@@ -25,18 +31,20 @@ recipient exchange::address(int destination) const noexcept {
   return {label(remote_size() + rank()), team_.addressed()->peer(destination - size_)};
 }
 
-void exchange::post_send(int destination, const buffer& data) {
+void exchange::post_send(int destination, const buffer& intended) {
+  const bool is_spoilt = outcome_ == errc::truncated && requires_exact_sizes_;
+  const buffer& data = is_spoilt ? no_data : intended;
   const recipient to = address(destination);
   if (script_ != nullptr) [[unlikely]]
     script_->send(to, data);
   else if (!try_send(to, data))
-    track(data.base, [&](request& promise) { start_send(promise, to, data); });
+    track(data.base, 0, [&](request& promise) { start_send(promise, to, data); });
 }
 
 void exchange::post_receive(int source, const buffer& data, const combiner* how_to_combine) {
   if (script_ != nullptr) [[unlikely]]
     return script_->receive(label(source), data);
-  track(nullptr,
+  track(nullptr, requires_exact_sizes_ ? data.bytes : 0,
         [&](request& promise) { start_receive(promise, label(source), data, how_to_combine); });
 }
 
@@ -97,7 +105,7 @@ void exchange::apply(const reduction& op, void* out, const void* left, const voi
 
 void exchange::start_script() {
   if (!script_->is_empty())
-    track(nullptr, [&](request& promise) { script_->start(promise, home_); });
+    track(nullptr, 0, [&](request& promise) { script_->start(promise, home_); });
 }
 
 std::byte* exchange::spare(std::size_t bytes) {
@@ -132,6 +140,9 @@ void exchange::retire_transfers() noexcept {
     if (outcome_ == errc::ok && transfers_->promise.outcome == errc::device) [[unlikely]]
       cause_ = transfers_->promise.cause;
     note(transfers_->promise.outcome);
+    if (transfers_->required != 0 && outcome_ == errc::ok &&
+        transfers_->promise.bytes < transfers_->required) [[unlikely]]
+      note(errc::truncated);
     delete std::exchange(transfers_, transfers_->earlier);
   }
 }

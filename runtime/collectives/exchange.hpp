@@ -107,6 +107,10 @@ public:
   /// other ranks wait for its messages.
   void note(errc failure) noexcept;
 
+  /// Whether a message that is shorter than its room is a failure. If so, a rank that has seen any
+  /// wrong size sends only empty messages, so that all whose results depend on it learn of it too.
+  void require_exact_sizes(bool required) noexcept { requires_exact_sizes_ = required; }
+
   /// Memory that lasts until the collective ends.
   [[nodiscard]] std::byte* scratch(std::size_t bytes);
   /// The same for the caller's data, and so on the GPU if that is.
@@ -184,6 +188,8 @@ private:
     transfer* earlier;
     /// Null in a receive.
     const std::byte* sent;
+    /// The bytes that a receive must get; otherwise zero.
+    std::size_t required;
   };
 
   struct alignas(pool_alignment) scratch_header {
@@ -210,8 +216,8 @@ private:
   [[nodiscard]] inline recipient address(int destination) const noexcept;
 
   template <class Start>
-  void track(const std::byte* sent, Start start);
-  void post_send(int destination, const buffer& data);
+  void track(const std::byte* sent, std::size_t required, Start start);
+  void post_send(int destination, const buffer& intended);
   void post_receive(int source, const buffer& data, const combiner* how_to_combine);
   [[nodiscard]] bool is_sending(const std::byte* base) const noexcept;
   [[nodiscard]] std::byte* landing_array(const datatype& type, std::size_t count);
@@ -228,6 +234,7 @@ private:
   const subteam* subteam_ = nullptr;
   errc outcome_ = errc::ok;
   bool reduces_late_ = false;
+  bool requires_exact_sizes_ = true;
   transfer* transfers_ = nullptr;
   device::script* script_ = nullptr;
   const char* cause_ = nullptr;

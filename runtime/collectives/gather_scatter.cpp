@@ -54,6 +54,7 @@ task scatter_directly(exchange& self, const rooted_arguments& call) {
 }
 
 task gather_by_tree(exchange& self, const rooted_arguments& call) {
+  self.require_exact_sizes(true);
   const rank_tree tree(self.rank(), self.size(), call.root);
   const subtree_blocks held(self, tree, call);
   for (int width = 1; width < tree.width(); width *= 2)
@@ -67,6 +68,7 @@ task gather_by_tree(exchange& self, const rooted_arguments& call) {
 }
 
 task scatter_by_tree(exchange& self, const rooted_arguments& call) {
+  self.require_exact_sizes(true);
   const rank_tree tree(self.rank(), self.size(), call.root);
   const subtree_blocks held(self, tree, call);
   if (!tree.is_root())

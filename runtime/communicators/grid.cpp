@@ -59,8 +59,11 @@ private:
   void extend(std::size_t place, int rest) {
     const std::size_t open = trial_.size() - place;
     if (open == 0) {
-      best_ = trial_;
-      spread_ = best_.front() - best_.back();
+      const int spread = trial_.front() - trial_.back();
+      if (spread < spread_ || std::lexicographical_compare(best_.rbegin(), best_.rend(),
+                                                           trial_.rbegin(), trial_.rend()))
+        best_ = trial_;
+      spread_ = spread;
       return;
     }
     const int most = place == 0 ? rest : std::min(rest, trial_[place - 1]);
@@ -70,7 +73,7 @@ private:
       if (rest % *factor != 0)
         continue;
       trial_[place] = *factor;
-      const int least = std::max(trial_.front() - spread_ + 1, 1);
+      const int least = std::max(trial_.front() - spread_, 1);
       if (*factor < least)
         continue;
       if (power(least, open - 1) > rest / *factor)

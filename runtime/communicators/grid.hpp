@@ -49,7 +49,7 @@ private:
 };
 
 /// `count` factors of `product`, largest first, of which the largest and the smallest differ least.
-/// Both arguments are at least 1.
+/// Of such series, it is the one whose smallest are largest. Both arguments are at least 1.
 [[nodiscard]] std::vector<int> balanced_factors(int product, int count);
 
 } // namespace missive

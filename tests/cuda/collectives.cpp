@@ -117,6 +117,32 @@ std::vector<std::pair<const char*, collective>> reductions(MPI_Op op) {
   };
 }
 
+std::vector<std::pair<const char*, collective>> crossings(MPI_Comm both, MPI_Comm ring) {
+  const int root = rank_in() == 0 ? MPI_ROOT : 0;
+  return {
+      {"bcast across", [=](const call& c) { MPI_Bcast(c.out, c.count, c.type, root, both); }},
+      {"gather across",
+       [=](const call& c) {
+         MPI_Gather(c.in, c.count, c.type, c.out, c.count, c.type, root, both);
+       }},
+      {"alltoall across",
+       [=](const call& c) { MPI_Alltoall(c.in, c.count, c.type, c.out, c.count, c.type, both); }},
+      {"reduce across",
+       [=](const call& c) { MPI_Reduce(c.in, c.out, c.count, c.type, MPI_SUM, root, both); }},
+      {"allreduce across",
+       [=](const call& c) { MPI_Allreduce(c.in, c.out, c.count, c.type, MPI_SUM, both); }},
+      {"reduce_scatter across",
+       [=](const call& c) {
+         const int count = c.count * (rank_in() == 0 ? size_of() - 1 : 1);
+         MPI_Reduce_scatter_block(c.in, c.out, count, c.type, MPI_SUM, both);
+       }},
+      {"neighbours",
+       [=](const call& c) {
+         MPI_Neighbor_alltoall(c.in, c.count / 2, c.type, c.out, c.count / 2, c.type, ring);
+       }},
+  };
+}
+
 ints outcome(const collective& run, kind in, kind out, int count, MPI_Datatype type, int spacing) {
   const int length = count * spacing * size_of();
   const array input(in, series(length, 1000 * rank_in()));
@@ -159,6 +185,23 @@ TEST_CASE("collectives move much GPU data", "[collectives]") {
   compare(movements(), 70'001, 1);
   compare(movements(), 34'000, 2);
   compare(reductions(MPI_SUM), 70'001, 1);
+}
+
+TEST_CASE("GPU data goes between groups and to neighbours", "[collectives]") {
+  if (size_of() < 2)
+    return;
+  MPI_Comm own = MPI_COMM_NULL;
+  MPI_Comm both = MPI_COMM_NULL;
+  MPI_Comm ring = MPI_COMM_NULL;
+  const bool is_alone = rank_in() == 0;
+  MPI_Comm_split(MPI_COMM_WORLD, is_alone ? 0 : 1, 0, &own);
+  MPI_Intercomm_create(own, 0, MPI_COMM_WORLD, is_alone ? 1 : 0, 0, &both);
+  // Each rank is its own neighbour along the second axis.
+  MPI_Cart_create(MPI_COMM_WORLD, 2, ints{size_of(), 1}.data(), ints{1, 1}.data(), 0, &ring);
+  for (const int count : {4, 40'000})
+    compare(crossings(both, ring), count, 1);
+  for (MPI_Comm* made : {&own, &both, &ring})
+    MPI_Comm_free(made);
 }
 
 TEST_CASE("a long broadcast goes round a ring", "[collectives]") {

@@ -1,32 +1,8 @@
-#include "tests/mpi/support.hpp"
+#include "tests/mpi/forms.hpp"
 
 using namespace missive::test;
 
 namespace {
-
-enum class form : std::uint8_t { blocking, nonblocking, persistent };
-
-template <class Blocking, class Nonblocking, class Persistent, class... Args>
-void run(form how, Blocking blocking, Nonblocking nonblocking, Persistent persistent,
-         Args... arguments) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  if (how == form::blocking) {
-    blocking(arguments..., MPI_COMM_WORLD);
-  } else if (how == form::nonblocking) {
-    nonblocking(arguments..., MPI_COMM_WORLD, &request);
-  } else {
-    persistent(arguments..., MPI_COMM_WORLD, MPI_INFO_NULL, &request);
-    MPI_Start(&request);
-  }
-  MPI_Wait(&request, MPI_STATUS_IGNORE);
-  CHECK((request != MPI_REQUEST_NULL) == (how == form::persistent));
-  if (how == form::persistent)
-    MPI_Request_free(&request);
-}
-
-#define RUN(name, nonblocking, ...)                                                                \
-  run(how, SIZED(MPI_##name), SIZED(MPI_##nonblocking), SIZED(MPI_##name##_init), __VA_ARGS__)
-#define EACH_FORM GENERATE(form::blocking, form::nonblocking, form::persistent)
 
 /// One element for each rank, in the reverse order of the ranks.
 template <class Count>
@@ -68,7 +44,7 @@ TEST_CASE("a barrier follows what every rank did before it") {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Irecv(&value, 1, MPI_INT, left(), 0, MPI_COMM_WORLD, &request);
   MPI_Ssend(&rank, 1, MPI_INT, right(), 0, MPI_COMM_WORLD);
-  run(how, MPI_Barrier, MPI_Ibarrier, MPI_Barrier_init);
+  run(how, MPI_COMM_WORLD, MPI_Barrier, MPI_Ibarrier, MPI_Barrier_init);
   int done = 0;
   MPI_Test(&request, &done, MPI_STATUS_IGNORE);
   CHECK((done == 1 && value == left()));

@@ -64,10 +64,31 @@ TEST_CASE("a rank with too little room reports truncation, and the others finish
     const blocks room = rank == 0 ? blocks::regular(all.data(), bytes - 1, *own.type) : blocks{};
     gathers.at(rank) = outcome_of(how, team, gather{{block, room, 0}});
   });
-  CHECK(broadcasts == std::array{errc::ok, errc::ok, errc::truncated, errc::ok});
+  CHECK(broadcasts == std::array{errc::ok, errc::ok, errc::truncated, errc::truncated});
   CHECK(gathers == std::array{errc::truncated, errc::ok, errc::ok, errc::ok});
   CHECK(data[2][bytes - 2] == 'b');
   CHECK(data[2][bytes - 1] == 'a');
+}
+
+TEST_CASE("every rank whose result lacks data reports it") {
+  const form how = GENERATE(form::blocking, form::nonblocking, form::persistent);
+  const local_job job({.ranks = 4});
+  std::array<std::array<errc, 3>, 4> outcomes{};
+  job.run([&](communicator& team) {
+    std::array<char, 8> bits{};
+    std::array<char, 2> room{};
+    const bool is_root = team.rank() == 0;
+    const std::size_t count = is_root ? 1 : 2;
+    const allreduce sum{{bits.data(), bits.data(), count, {reduce_op::bitwise_or, byte_type()}}};
+    const blocks all = is_root ? blocks::regular(bits.data(), 1, byte_type()) : blocks{};
+    outcomes.at(team.rank()) = {
+        outcome_of(how, team, broadcast{{bits.data(), count, &byte_type()}, 0}),
+        outcome_of(how, team, sum),
+        outcome_of(how, team, scatter{{{room.data(), room.size(), &byte_type()}, all, 0}})};
+  });
+  CHECK(outcomes[0] == std::array{errc::ok, errc::truncated, errc::ok});
+  for (int rank = 1; rank < 4; ++rank)
+    CHECK(outcomes.at(rank) == std::array{errc::truncated, errc::truncated, errc::ok});
 }
 
 TEST_CASE("counts that differ are reported from the shared slots too") {
