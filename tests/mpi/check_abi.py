@@ -35,8 +35,8 @@ class Reference:
     declares_otherwise: tuple[str, ...] = ()
 
 
-# A macro, pointers to another type, and an array that isn't constant: none changes the ABI.
-OPEN_MPI_ODDITIES = ("int MPI_Fint;", "MPI_F08_STATUS", "MPI_Pready_list")
+# A macro, objects and pointers of other types, and an array that isn't constant: none changes the ABI.
+OPEN_MPI_ODDITIES = ("int MPI_Fint;", "char ompi_", "MPI_F08_STATUS", "MPI_Pready_list")
 
 REFERENCES = {
     "mpich": Reference(
