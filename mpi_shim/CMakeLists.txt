@@ -51,3 +51,5 @@ add_mpi_library(missive_mpi_standard ABI standard INCLUDE include/mpi_abi
 # Only programs that are already built use it, so it has no installed header and no libmpi.so.
 add_mpi_library(missive_mpi_openmpi ABI openmpi INCLUDE mpi_shim/openmpi/include
   PROPERTIES OUTPUT_NAME mpi SUFFIX .so.40)
+
+add_subdirectory(fortran)

@@ -1,5 +1,7 @@
 #include "mpi_shim/attributes/attributes.hpp"
 
+#include "mpi_shim/fortran/boxes.hpp"
+
 #include <algorithm>
 #include <optional>
 
@@ -57,6 +59,7 @@ bool remove(annotated& target, const keyval_object* key) {
     append(target, std::move(*taken));
     reject(code, "the delete callback of an attribute returned {}", code);
   }
+  release_box(taken->value);
   return true;
 }
 
@@ -90,6 +93,7 @@ void free_keyval(handle_kind owner, int& keyval) {
 void set_attribute(annotated& target, argument<int> keyval, void* value) {
   ref<keyval_object> key(&to_keyval(keyval, target.family));
   remove(target, key.get());
+  retain_box(value);
   append(target, {std::move(key), value});
 }
 
@@ -122,12 +126,16 @@ void copy_attributes(annotated& from, annotated& to) {
     const int code = key->on_copy(from.bits, handle_of(*key), key->extra_state, value,
                                   static_cast<void*>(&copy), &wanted);
     if (code != MPI_SUCCESS) {
-      while (const std::optional<attribute> undone = take(to, nullptr))
+      while (const std::optional<attribute> undone = take(to, nullptr)) {
         run_delete_callback(to, *undone);
+        release_box(undone->value);
+      }
       reject(code, "the copy callback of an attribute returned {}", code);
     }
-    if (wanted != 0)
+    if (wanted != 0) {
+      retain_box(copy);
       append(to, {key, copy});
+    }
   }
 }
 

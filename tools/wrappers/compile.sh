@@ -6,11 +6,12 @@ self=$(readlink -f -- "$0")
 prefix=${self%/bin/*}
 read -ra compiler <<<"${MISSIVE_@variable@:-${MPICH_@variable@:-${OMPI_@variable@:-@default_compiler@}}}"
 headers=$prefix/include
-library=mpi
+libraries=(mpi)
 for argument in "$@"; do
   case $argument in
-    --abi=mpich) headers=$prefix/include library=mpi ;;
-    --abi=standard | -mpi-abi | -mpi_abi) headers=$prefix/include/mpi_abi library=mpi_abi ;;
+    --abi=mpich) headers=$prefix/include libraries=(mpi) ;;
+    --abi=standard | -mpi-abi | -mpi_abi) headers=$prefix/include/mpi_abi libraries=(mpi_abi) ;;
+    -cc=* | -cxx=* | -fc=*) read -ra compiler <<<"${argument#*=}" ;;
     --abi | --abi=*)
       echo "${0##*/}: $argument names no ABI: choose --abi=mpich or --abi=standard" >&2
       exit 2
@@ -18,7 +19,17 @@ for argument in "$@"; do
   esac
 done
 compile_flags=("-I$headers")
-link_flags=("-L$prefix/lib" -Xlinker -rpath -Xlinker "$prefix/lib" "-l$library")
+language=@variable@
+if [[ $language == FC ]]; then
+  if [[ ${libraries[0]} != mpi ]]; then
+    echo "${0##*/}: the standard ABI has no Fortran interface: leave out the choice of ABI" >&2
+    exit 2
+  fi
+  libraries=(mpifort mpi)
+  # With mpif.h, one file passes buffers of several types to a procedure that has no interface.
+  [[ ${compiler[*]} != *gfortran* ]] || compile_flags+=(-fallow-argument-mismatch)
+fi
+link_flags=("-L$prefix/lib" -Xlinker -rpath -Xlinker "$prefix/lib" "${libraries[@]/#/-l}")
 
 # Prints words for a shell to read back. CMake wants an option outside the quotes: -I"/a b".
 show() {
@@ -48,10 +59,9 @@ for argument in "$@"; do
     -showme:command) show "${compiler[@]}" ;;
     -showme:incdirs) show "$headers" ;;
     -showme:libdirs) show "$prefix/lib" ;;
-    -showme:libs) show "$library" ;;
+    -showme:libs) show "${libraries[@]}" ;;
     -showme:version) show Missive @PROJECT_VERSION@ ;;
-    --abi=* | -mpi[-_]abi) ;;
-    -cc=* | -cxx=*) read -ra compiler <<<"${argument#*=}" ;;
+    --abi=* | -mpi[-_]abi | -cc=* | -cxx=* | -fc=*) ;;
     -c | -S | -E | -M | -MM | -fsyntax-only) links='' arguments+=("$argument") ;;
     *) arguments+=("$argument") ;;
   esac

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "mpi_shim/fortran/hooks.hpp"
+#include "mpi_shim/fortran/library/descriptor.hpp"
+
+#include <array>
+#include <cstddef>
+
+namespace missive::fortran {
+
+/// Where the bytes of an array section are. It outlives the descriptor.
+class shape {
+public:
+  explicit shape(const descriptor& array) noexcept;
+
+  [[nodiscard]] bool is_contiguous() const noexcept { return depth_ == 0; }
+  /// Only of one that isn't contiguous: an array of assumed size doesn't know its size.
+  [[nodiscard]] std::size_t bytes() const noexcept;
+
+  void gather(std::byte* packed) const noexcept;
+  void scatter(const std::byte* packed) const noexcept;
+  /// Writes only the bytes that differ from `original`.
+  void scatter_changes(const std::byte* packed, const std::byte* original) const noexcept;
+
+  /// Whether no element of `size` bytes would straddle a gap.
+  [[nodiscard]] bool is_tiled_by(std::ptrdiff_t size) const noexcept { return run_ % size == 0; }
+  /// A committed datatype for the first `count` such elements, from the section's first byte.
+  [[nodiscard]] MPI_Datatype describe(MPI_Count count, MPI_Datatype element,
+                                      std::ptrdiff_t size) const;
+
+private:
+  struct level {
+    std::ptrdiff_t count;
+    std::ptrdiff_t stride;
+  };
+
+  template <class Visitor>
+  void for_each_run(const Visitor& visit) const noexcept;
+
+  std::byte* first_;
+  /// The length of each contiguous piece.
+  std::ptrdiff_t run_;
+  int depth_ = 0;
+  /// The innermost comes first.
+  std::array<level, descriptor::most_dimensions> levels_;
+};
+
+} // namespace missive::fortran
