@@ -243,7 +243,9 @@ MPI_Datatype type_get_value_index(const type_object& value, const type_object& i
     if (type.value == handle_of(value) && type.index == handle_of(index))
       return type.handle;
   datatype_ref layout = make_pair_layout(handle_of(value), handle_of(index));
-  if (!layout || scalar_of(handle_of(index)) > uint128)
+  // MPICH and Open MPI have only the named pairs, and mpi4py's builds for them can't decode others.
+  const bool offers_unnamed = std::string_view(abi::name) == "standard";
+  if (!offers_unnamed || !layout || scalar_of(handle_of(index)) > uint128)
     return MPI_DATATYPE_NULL;
   return process_wide<unnamed_types>().get(MPI_COMBINER_VALUE_INDEX, std::move(layout), {},
                                            {value.definition, index.definition});

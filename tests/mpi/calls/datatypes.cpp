@@ -216,7 +216,11 @@ TEST_CASE("predefined types are found by their properties") {
   MPI_Type_get_value_index(MPI_DOUBLE, MPI_INT, &type);
   CHECK(type == MPI_DOUBLE_INT);
   MPI_Type_get_value_index(MPI_FLOAT, MPI_INT64_T, &type);
+#ifdef MPI_ABI_VERSION
   CHECK(contents(type).types == std::vector<MPI_Datatype>{MPI_FLOAT, MPI_INT64_T});
+#else
+  CHECK(type == MPI_DATATYPE_NULL);
+#endif
   MPI_Type_get_value_index(MPI_C_BOOL, MPI_INT, &type);
   CHECK(type == MPI_DATATYPE_NULL);
 
