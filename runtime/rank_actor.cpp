@@ -131,7 +131,7 @@ bool rank_actor::sleep(shard_set shards, const condition& goal) {
   }
   poll_thoroughly(unarmed(listened));
   if (slept != 0ns)
-    sleeping.add(static_cast<std::uint64_t>(slept.count()));
+    missive::sleeping.add(static_cast<std::uint64_t>(slept.count()));
   return happened;
 }
 
