@@ -33,7 +33,10 @@ function(add_mpi_library target)
   add_library(${target} SHARED ${bodies} ${abi_sources} ${generated})
   target_include_directories(${target} PUBLIC ${include_folder} PRIVATE ${abi})
   target_link_libraries(${target} PRIVATE missive)
-  missive_precompile(${target})
+  # Nearly every file includes these, and parsing them would be half of the shim's compile time.
+  missive_precompile(${target} mpi_shim/core/exported_mpi.hpp mpi_shim/collectives/operations.hpp
+    mpi_shim/communicators/comm_object.hpp mpi_shim/info/info.hpp
+    mpi_shim/requests/request_table.hpp runtime/instance.hpp)
   # The shim has no loops that -O3 speeds up.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
