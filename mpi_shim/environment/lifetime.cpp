@@ -1,5 +1,6 @@
 #include "mpi_shim/environment/lifetime.hpp"
 
+#include "mpi_shim/abi/only_mpi.hpp"
 #include "mpi_shim/communicators/communicators.hpp"
 #include "mpi_shim/dynamic/spawn.hpp"
 #include "mpi_shim/point_to_point/buffered.hpp"
@@ -103,6 +104,7 @@ int init_thread(int* /*argc*/, char*** /*argv*/, int level) {
   if (initialized())
     reject(MPI_ERR_OTHER, "MPI is already initialized");
   thread_level_name(level);
+  check_only_mpi();
   adopt(instance::acquire(level == MPI_THREAD_MULTIPLE), level);
   world_level = level;
   main_thread = pthread_self();
@@ -134,8 +136,10 @@ void finalize() {
 
 int begin_session(std::optional<int> level) {
   const std::lock_guard guard(transition);
-  if (process.runtime == nullptr)
+  if (process.runtime == nullptr) {
+    check_only_mpi();
     main_thread = pthread_self();
+  }
   adopt(instance::open_session(level == MPI_THREAD_MULTIPLE), level.value_or(MPI_THREAD_SINGLE));
   ++open_sessions;
   process.stage.store(lifetime::running, std::memory_order_release);

@@ -39,7 +39,7 @@ class Debian(PrebuiltTest):
         original = cached(f"debian/scalapack-test-common/usr/share/scalapack/{data}.dat")
         rows, columns = GRIDS[ranks]
         # The banded solvers take only one row.
-        grids = {"values of Q": f"1 2 {ranks} 2"}
+        grids = {'values of "Number of Process Columns"': f"1 2 {ranks} 2"}
         if data != "BLU":
             grids = {"values of P": rows, "values of Q": columns}
         (self.folder / original.name).write_text(with_values(original.read_text(), grids))
