@@ -1,6 +1,7 @@
 #include "runtime/progress/backoff.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -15,8 +16,6 @@ using clock = std::chrono::steady_clock;
 
 constexpr unsigned spins_a_round = 128;
 
-// A yield that finds nobody to run returns in a fraction of this; two context switches don't.
-constexpr auto slow_yield = 1us;
 constexpr std::uint8_t fast_yields_to_forget = 8;
 
 // Two threads that yield to each other can share a core for long while another core is idle. The
@@ -51,6 +50,21 @@ long kernel_tick() noexcept {
   return now.tv_nsec;
 }
 
+/// A yield that finds nobody to run returns sooner than this; two context switches don't. Where
+/// entering the kernel is costly, a fixed limit would take every yield for contention.
+clock::duration slow_yield() noexcept {
+  static const clock::duration limit = [] {
+    auto system_call = clock::duration::max();
+    for (int trial = 0; trial < 5; ++trial) {
+      const auto start = clock::now();
+      (void)::getppid();
+      system_call = std::min(system_call, clock::now() - start);
+    }
+    return std::max<clock::duration>(1us, 3 * system_call);
+  }();
+  return limit;
+}
+
 /// Also finds out whether anybody wanted the core. Returns false if it is better to sleep.
 bool timed_yield() noexcept {
   if (core.slow_yields >= slow_yields_before_sleep && std::has_single_bit(core.slow_yields)) {
@@ -60,7 +74,7 @@ bool timed_yield() noexcept {
   const auto start = clock::now();
   if (!yield_core())
     return false;
-  if (clock::now() - start >= slow_yield) {
+  if (const auto took = clock::now() - start; took >= slow_yield()) {
     core.contention = fast_yields_to_forget;
     ++core.slow_yields;
   } else if (core.contention > 0 && --core.contention == 0) {
