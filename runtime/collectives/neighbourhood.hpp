@@ -24,6 +24,8 @@ public:
   struct message {
     int rank;
     int block;
+    /// How many from this one on are for the same rank.
+    int parallel = 1;
   };
   struct loop {
     int from_block;
@@ -37,7 +39,7 @@ public:
   [[nodiscard]] int in_degree() const noexcept { return static_cast<int>(sources_.size()); }
   [[nodiscard]] int out_degree() const noexcept { return static_cast<int>(destinations_.size()); }
 
-  /// Messages between two ranks match in the order of these two lists.
+  /// Each rank's messages follow each other, in the order that they match in.
   [[nodiscard]] std::span<const message> sends() const noexcept { return sends_; }
   [[nodiscard]] std::span<const message> receives() const noexcept { return receives_; }
   [[nodiscard]] std::span<const loop> loops() const noexcept { return loops_; }
