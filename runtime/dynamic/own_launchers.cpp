@@ -64,12 +64,9 @@ private:
   int failure_ = 0;
 };
 
-/// Found once, since the library's path may be relative to a folder that the program leaves.
-const std::string& mpiexec_path() {
-  static const std::string path =
-      std::filesystem::weakly_canonical(wire::build::own().path).parent_path().parent_path() /
-      "bin/mpiexec";
-  return path;
+std::string mpiexec_path() {
+  const auto library = std::filesystem::weakly_canonical(wire::build::own().path);
+  return library.parent_path().parent_path() / "bin/mpiexec";
 }
 
 } // namespace
