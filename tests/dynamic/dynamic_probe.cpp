@@ -297,6 +297,7 @@ void call() {
   if (crash == "connected")
     std::raise(SIGKILL);
   exercise(all);
+  MPI_Comm_free(&all);
   MPI_Comm_disconnect(&both);
   if (crash == "afterwards")
     std::raise(SIGKILL);

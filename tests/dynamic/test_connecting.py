@@ -57,7 +57,7 @@ class Connecting(JobTest):
         result = run(PROBE, "call", "", env={"PORT": wrong})
         self.assertRegex(result.stderr, "another secret.*MPI_ERR_PORT")
 
-        library = next((BUILD / "lib").glob("libmissive.so*"))
+        library = BUILD / "lib/libmissive.so.0"
         other_version(library, self.folder / library.name)
         result = run(PROBE, "call", "", env={"PORT": port, "LD_LIBRARY_PATH": str(self.folder)})
         self.assertRegex(result.stderr, "OLD! protocol.* but the other runs.*MPI_ERR_PORT")

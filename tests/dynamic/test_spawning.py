@@ -114,7 +114,7 @@ class Spawning(JobTest):
                 self.await_that(lambda: not is_running(process))  # noqa: B023
 
     def test_a_launcher_of_another_version_is_refused(self) -> None:
-        library = next((BUILD / "lib").glob("libmissive.so*"))
+        library = BUILD / "lib/libmissive.so.0"
         other_version(library, self.folder / "lib" / library.name)
         (self.folder / "bin").symlink_to(BUILD / "bin")
         result = run(PROBE, "talk", env={"LD_LIBRARY_PATH": str(self.folder / "lib")})
