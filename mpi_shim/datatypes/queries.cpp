@@ -32,6 +32,8 @@ void report(const char* name, std::span<Integer> room, const integer_vector& val
     room[index] = static_cast<Integer>(values[index]);
 }
 
+} // namespace
+
 MPI_Datatype handle_for(const ref<type_definition>& part) {
   if (part->permanent_handle != MPI_DATATYPE_NULL)
     return part->permanent_handle;
@@ -40,9 +42,8 @@ MPI_Datatype handle_for(const ref<type_definition>& part) {
   return handle_of(type);
 }
 
-/// The next `bytes` of a buffer of packed data.
-std::byte* advance(address_argument packed, std::int64_t size, integer_ref position,
-                   std::size_t bytes) {
+std::byte* advance_packed(address_argument packed, std::int64_t size, integer_ref position,
+                          std::size_t bytes) {
   const std::int64_t first = to_length({position.get(), "position"}, MPI_ERR_ARG);
   if (first > size || std::cmp_greater(bytes, size - first))
     reject(MPI_ERR_TRUNCATE, "{} has {} bytes, but the data takes {} from position {}", packed.name,
@@ -52,8 +53,6 @@ std::byte* advance(address_argument packed, std::int64_t size, integer_ref posit
   position = first + static_cast<std::int64_t>(bytes);
   return displace(packed.value, first);
 }
-
-} // namespace
 
 void type_free(const owned<type_object>& type) {
   free_annotated(type);
@@ -120,13 +119,14 @@ void status_set_elements(MPI_Status& status, const type_object& type, std::int64
 
 void pack(const buffer& data, address_argument packed, std::int64_t capacity, integer_ref position,
           const comm_object& /*comm*/) {
-  const buffer flat = make_buffer(advance(packed, capacity, position, data.bytes), data.bytes);
+  const buffer flat =
+      make_buffer(advance_packed(packed, capacity, position, data.bytes), data.bytes);
   device::copy_and_wait(*process.actor, flat, data);
 }
 
 void unpack(address_argument packed, std::int64_t size, integer_ref position, const buffer& data,
             const comm_object& /*comm*/) {
-  const buffer flat = make_buffer(advance(packed, size, position, data.bytes), data.bytes);
+  const buffer flat = make_buffer(advance_packed(packed, size, position, data.bytes), data.bytes);
   device::copy_and_wait(*process.actor, data, flat);
 }
 

@@ -41,6 +41,13 @@ void type_get_contents_c(const type_object& type, std::span<int> integers,
 [[nodiscard]] std::int64_t get_elements(const MPI_Status& status, const type_object& type);
 void status_set_elements(MPI_Status& status, const type_object& type, std::int64_t elements);
 
+/// The handle of a predefined type, or else a new one for the program to free.
+[[nodiscard]] MPI_Datatype handle_for(const ref<type_definition>& part);
+
+/// The next `bytes` of a buffer of packed data.
+[[nodiscard]] std::byte* advance_packed(address_argument packed, std::int64_t size,
+                                        integer_ref position, std::size_t bytes);
+
 void pack(const buffer& data, address_argument packed, std::int64_t capacity, integer_ref position,
           const comm_object& comm);
 void unpack(address_argument packed, std::int64_t size, integer_ref position, const buffer& data,

@@ -2,7 +2,9 @@
 
 #include "mpi_shim/communicators/comm_object.hpp"
 #include "mpi_shim/errors/codes.hpp"
+#include "mpi_shim/errors/failure_for.hpp"
 #include "mpi_shim/errors/first_handler.hpp"
+#include "mpi_shim/files/error_classes.hpp"
 #include "mpi_shim/tool/events.hpp"
 #include "runtime/instance.hpp"
 
@@ -77,19 +79,24 @@ std::string locate_error(std::string_view call, std::string_view text) {
   return format("{} on rank {}: {}", call, process.runtime->launcher().info().rank, text);
 }
 
-int raise_error(const std::exception& caught, const char* call, error_scope* scope) {
+failure failure_for(const std::exception& caught, error_scope* scope) {
   int code = MPI_ERR_OTHER;
   if (const auto* const ours = dynamic_cast<const failure*>(&caught)) {
     code = ours->code();
     scope = ours->scope() != nullptr ? ours->scope() : scope;
   } else if (const auto* const runtimes = dynamic_cast<const error*>(&caught)) {
-    code = class_of(runtimes->code());
+    code = class_of_file_error(*runtimes).value_or(class_of(runtimes->code()));
   } else if (dynamic_cast<const std::bad_alloc*>(&caught) != nullptr) {
     code = MPI_ERR_NO_MEM;
   }
-  const std::string message = locate_error(call, caught.what());
-  code = attach_message(code, message);
-  invoke_handler(scope != nullptr ? scope : default_scope(), code, message);
+  return {code, caught.what(), scope};
+}
+
+int raise_error(const std::exception& caught, const char* call, error_scope* scope) {
+  const failure raised = failure_for(caught, scope);
+  const std::string message = locate_error(call, raised.what());
+  const int code = attach_message(raised.code(), message);
+  invoke_handler(raised.scope() != nullptr ? raised.scope() : default_scope(), code, message);
   return code;
 }
 

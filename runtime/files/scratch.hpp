@@ -1,0 +1,38 @@
+#pragma once
+
+#include "runtime/collectives/pool.hpp"
+
+#include <cstddef>
+
+namespace missive::files {
+
+/// Memory from the calling thread's pool, taken when it is first needed.
+class scratch {
+public:
+  scratch() noexcept = default;
+  scratch(const scratch&) = delete;
+  scratch& operator=(const scratch&) = delete;
+  ~scratch() { release(); }
+
+  /// The contents last until a call asks for more than all before it.
+  [[nodiscard]] std::byte* reserve(std::size_t bytes) {
+    if (bytes > bytes_) {
+      release();
+      data_ = static_cast<std::byte*>(collectives::pool_allocate(bytes));
+      bytes_ = bytes;
+    }
+    return data_;
+  }
+
+private:
+  void release() noexcept {
+    if (bytes_ != 0)
+      collectives::pool_free(data_, bytes_);
+    bytes_ = 0;
+  }
+
+  std::byte* data_ = nullptr;
+  std::size_t bytes_ = 0;
+};
+
+} // namespace missive::files
