@@ -21,6 +21,9 @@ private:
   std::shared_ptr<session_state> session_;
 };
 
+/// The same as `buffer_choice::nearest`, usually with no locked instruction.
+[[nodiscard]] send_buffer& nearest_buffer(comm_object& comm);
+
 [[nodiscard]] send_buffer& buffer_of(comm_object& comm);
 [[nodiscard]] inline send_buffer& buffer_of(session_object& session) {
   return session.state->send_room;

@@ -78,10 +78,12 @@ std::int64_t send_buffer::detach(void*& address) {
   flush();
   const std::lock_guard guard(lock_);
   address = address_.exchange(nullptr);
-  return static_cast<std::int64_t>(std::exchange(size_, 0));
+  return static_cast<std::int64_t>(size_.exchange(0));
 }
 
 void send_buffer::send(const recipient& to, const buffer& data) {
+  if (has_room(data) && try_send(to, data))
+    return;
   std::unique_lock guard(lock_);
   if (!make_room(data)) {
     guard.unlock();
@@ -157,7 +159,7 @@ void send_buffer::reject_full(const buffer& data) const {
   reject(MPI_ERR_BUFFER,
          "the message needs {} bytes with MPI_BSEND_OVERHEAD, but the attached buffer has {}, "
          "of which {} are in use",
-         charge_for(data), size_, used_);
+         charge_for(data), size_.load(), used_.load());
 }
 
 send_buffer& process_buffer() {

@@ -57,10 +57,11 @@ private:
   [[nodiscard]] bool make_room(const buffer& data);
   [[noreturn]] void reject_full(const buffer& data) const;
 
+  /// Guards changes. A send that leaves at once only reads.
   std::mutex lock_;
   std::atomic<void*> address_ = nullptr;
-  std::size_t size_ = 0;
-  std::size_t used_ = 0;
+  std::atomic<std::size_t> size_ = 0;
+  std::atomic<std::size_t> used_ = 0;
   /// Flushes share them.
   std::list<std::shared_ptr<message>> pending_;
 };

@@ -107,7 +107,7 @@ void ssend(const buffer& data, int destination, int tag, const comm_object& comm
 
 void bsend(const buffer& data, int destination, int tag, comm_object& comm) {
   if (destination != MPI_PROC_NULL)
-    buffer_choice(comm).nearest().send(comm.team->to(destination, tag), data);
+    nearest_buffer(comm).send(comm.team->to(destination, tag), data);
 }
 
 MPI_Request issend(const buffer& data, int destination, int tag, const comm_object& comm) {

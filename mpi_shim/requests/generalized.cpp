@@ -43,14 +43,17 @@ public:
   /// After the first event, another thread may destroy `owner` at any moment.
   static void record(request_object& owner, event happened) {
     auto& self = static_cast<generalized_request&>(*owner.extra);
-    const unsigned earlier = self.events_.fetch_or(happened);
+    // The second event has nobody to tell, so it needs no locked instruction.
+    unsigned earlier = self.events_.load();
+    if (earlier == 0)
+      earlier = self.events_.fetch_or(happened);
     if ((earlier & happened) != 0)
       reject(MPI_ERR_REQUEST, "request has already been {}",
              happened == freed ? "freed" : "completed");
     if (earlier == 0)
       return;
-    const int code = self.on_free_ != nullptr ? self.on_free_(self.state_) : MPI_SUCCESS;
     request_table::withdraw(owner);
+    const int code = self.on_free_ != nullptr ? self.on_free_(self.state_) : MPI_SUCCESS;
     request_table::destroy(owner);
     check_callback("free", code);
   }
