@@ -48,6 +48,10 @@ constexpr std::array table{
             "Seconds for which another host may be unreachable before the job ends."},
     setting{"MISSIVE_CONNECT_TIMEOUT", &settings::connect_timeout, 1, 31'536'000,
             "Seconds for which MPI_Comm_connect waits to be accepted."},
+    setting{"MISSIVE_CHECK", &settings::check, 0, 1,
+            "Whether ranks compare their calls' arguments, as `mpiexec --check` has them do."},
+    setting{"MISSIVE_BACKTRACE", &settings::backtrace, 0, 1,
+            "Whether a rank that crashes prints a backtrace."},
 };
 
 constexpr std::array list_table{

@@ -27,6 +27,8 @@ struct settings {
   std::int64_t cuda_cache_bytes = 256 * 1024 * 1024;
   std::int64_t network_timeout = 20;
   std::int64_t connect_timeout = 60;
+  std::int64_t check = 0;
+  std::int64_t backtrace = 1;
   std::string transports{};
   std::string interfaces{};
   std::string verbs_devices{};

@@ -6,6 +6,14 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(pmix REQUIRED pmix)
 # Static, so that a job needs it on no host.
 find_library(sodium_archive libsodium.a REQUIRED)
+# libbacktrace comes with GCC. Its header lies among others that no other compiler may see.
+execute_process(COMMAND gcc -print-file-name= OUTPUT_VARIABLE gcc_folder
+  OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_library(backtrace_archive libbacktrace.a HINTS ${gcc_folder} REQUIRED)
+find_file(backtrace_header backtrace.h HINTS ${gcc_folder}/include REQUIRED)
+configure_file(${backtrace_header} ${PROJECT_BINARY_DIR}/libbacktrace/backtrace.h COPYONLY)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/runtime/diagnostics/stacks.cpp PROPERTIES
+  COMPILE_OPTIONS -isystem${PROJECT_BINARY_DIR}/libbacktrace)
 
 # The programs in tools/ take base/ without the rest.
 file(GLOB base_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/base/*.cpp)
@@ -24,7 +32,7 @@ add_library(missive SHARED ${runtime_sources})
 missive_precompile(missive)
 include(${CMAKE_CURRENT_LIST_DIR}/cuda.cmake)
 target_link_libraries(missive PUBLIC missive_base Threads::Threads)
-target_link_libraries(missive PRIVATE ${sodium_archive})
+target_link_libraries(missive PRIVATE ${sodium_archive} ${backtrace_archive})
 target_link_options(missive PRIVATE
   LINKER:-Bsymbolic-functions LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/libmissive.map)
 set_target_properties(missive PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,6 +1,8 @@
 #include "runtime/instance.hpp"
 
 #include "runtime/collectives/collectives.hpp"
+#include "runtime/diagnostics/testimony.hpp"
+#include "runtime/diagnostics/witness.hpp"
 #include "runtime/dynamic/home.hpp"
 #include "runtime/dynamic/ties.hpp"
 #include "runtime/job_transport.hpp"
@@ -18,11 +20,21 @@ constexpr std::size_t smallest_page = 4096;
 
 constinit std::mutex users_mutex;
 
+/// Has a context of its own, so that finalizing never passes for a collective of the program's.
+ref<communicator> farewell_team(const communicator& world) {
+  auto team =
+      make_ref<communicator>(world.actor(), world.members(), world.rank(),
+                             communicator_identity{derive_context(world.identity().context, 0), 0});
+  team->set_name(diagnostics::farewell_name);
+  return team;
+}
+
 } // namespace
 
 instance::instance(bool multithreaded) {
   const settings& tuning = process_settings();
   job_ = join_job();
+  diagnostics::enrol(*job_);
   job_info& info = job_->info();
   const auto self = static_cast<peer_id>(info.rank);
   const auto size = static_cast<unsigned>(info.size);
@@ -67,7 +79,7 @@ void instance::release() {
     return;
   actor_->carrier().set_stage(job_stage::leaving);
   // Until all have come here, a peer may need this rank to answer, or to read its memory.
-  barrier(*world_);
+  barrier(*farewell_team(*world_));
   leave_if_unused();
 }
 

@@ -24,7 +24,9 @@ add_dependencies(missive_tools missive_audit)
 
 file(GLOB_RECURSE mpiexec_sources CONFIGURE_DEPENDS mpiexec/*.cpp)
 list(FILTER mpiexec_sources EXCLUDE REGEX "/main.cpp$")
-add_library(mpiexec_parts STATIC ${mpiexec_sources})
+# mpiexec reaches the ranks through their doorbells.
+add_library(mpiexec_parts STATIC ${mpiexec_sources}
+  ${PROJECT_SOURCE_DIR}/transports/doorbell.cpp ${PROJECT_SOURCE_DIR}/transports/shared_heap.cpp)
 target_include_directories(mpiexec_parts SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})
 target_link_libraries(mpiexec_parts PUBLIC missive_tools)
 missive_precompile(mpiexec_parts)

@@ -66,7 +66,7 @@ int* predefined_attribute(int keyval) {
 void open_predefined_communicators(instance& runtime) {
   auto& fatal = to_object<errhandler_object>({MPI_ERRORS_ARE_FATAL, "errhandler"});
   const auto open = [&](MPI_Comm handle, const char* name, const ref<communicator>& team) {
-    handle_table<comm_object>::publish(handle, *new comm_object(team, &fatal)).name = name;
+    comm_set_name(handle_table<comm_object>::publish(handle, *new comm_object(team, &fatal)), name);
   };
   open(MPI_COMM_WORLD, "MPI_COMM_WORLD", runtime.world());
   open(MPI_COMM_SELF, "MPI_COMM_SELF", runtime.self());
@@ -92,6 +92,12 @@ bool comm_get_attr(comm_object& comm, argument<int> keyval, void*& value) {
     return get_attribute(comm, keyval, value);
   value = predefined;
   return true;
+}
+
+void comm_set_name(comm_object& comm, std::string_view name) {
+  set_name(comm, name);
+  const std::lock_guard guard(comm.lock);
+  comm.team->set_name(comm.name);
 }
 
 void comm_set_info(comm_object& comm, hints wishes) {

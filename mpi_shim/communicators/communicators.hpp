@@ -22,6 +22,7 @@ void open_predefined_communicators(instance& runtime);
 [[nodiscard]] int comm_compare(const comm_object& first, const comm_object& second);
 /// Knows the predefined attributes too.
 [[nodiscard]] bool comm_get_attr(comm_object& comm, argument<int> keyval, void*& value);
+void comm_set_name(comm_object& comm, std::string_view name);
 void comm_set_info(comm_object& comm, hints wishes);
 [[nodiscard]] MPI_Info comm_get_info(comm_object& comm);
 

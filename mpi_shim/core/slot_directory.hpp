@@ -71,13 +71,18 @@ public:
 
   /// No other thread may use the directory meanwhile.
   void make_all_stale(handle_kind kind) noexcept {
+    for_each([&](Slot& named) { named.key.vacate(named.key.get(), kind); });
+  }
+
+  /// Visits the slots that a handle names, under the same rule.
+  template <class Visitor>
+  void for_each(Visitor visit) {
     for (std::size_t index = 0; index < capacity; ++index) {
       Slot* const chunk = chunks_[index / chunk_size].load(std::memory_order_relaxed);
       if (chunk == nullptr)
         return;
-      slot_key& key = chunk[index % chunk_size].key;
-      if (key.get() % capacity == index)
-        key.vacate(key.get(), kind);
+      if (Slot& slot = chunk[index % chunk_size]; slot.key.get() % capacity == index)
+        visit(slot);
     }
   }
 

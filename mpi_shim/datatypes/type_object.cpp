@@ -1,5 +1,7 @@
 #include "mpi_shim/datatypes/type_object.hpp"
 
+#include "base/settings.hpp"
+
 namespace missive::mpi {
 
 // A chain of duplicates can be any length, so it is taken apart without recursion.
@@ -16,7 +18,8 @@ type_definition::~type_definition() {
 void type_object::commit() {
   if (committed)
     return;
-  if (!layout.is_dense())
+  is_checked = process_settings().check != 0;
+  if (!layout.is_dense() || is_checked)
     layout.commit();
   else if (layout.true_lower_bound() == 0 && layout.size() <= INT_MAX)
     plain_size = static_cast<std::uint32_t>(layout.size());
@@ -51,9 +54,14 @@ buffer to_buffer(address_argument address, integer_argument count, type_argument
   // Programs pass no type with no data, and other libraries let them.
   if (elements == 0 && type.value == MPI_DATATYPE_NULL)
     return {};
-  const datatype& layout = to_committed(type).layout;
-  check_address(address, elements, layout);
-  return make_buffer(address.value, static_cast<std::size_t>(elements), layout);
+  const type_object& object = to_committed(type);
+  check_address(address, elements, object.layout);
+  if (object.plain_size != 0 && elements <= INT_MAX) [[likely]]
+    return make_buffer(address.value, static_cast<std::size_t>(elements) * object.plain_size);
+  const buffer data = make_buffer(address.value, static_cast<std::size_t>(elements), object.layout);
+  if (object.is_checked && data.bytes != 0) [[unlikely]]
+    return {displace(address.value, 0), data.bytes, &object.layout};
+  return data;
 }
 
 } // namespace missive::mpi

@@ -39,6 +39,8 @@ struct type_object : annotated {
   /// The size of a committed type whose arrays are one run from their address on; otherwise 0.
   std::uint32_t plain_size = 0;
   bool committed = false;
+  /// Under `MISSIVE_CHECK` no type is plain: buffers keep their layout, for messages to compare.
+  bool is_checked = false;
 };
 
 using type_argument = argument<MPI_Datatype>;

@@ -4,6 +4,7 @@
 #include "mpi_shim/communicators/communicators.hpp"
 #include "mpi_shim/dynamic/spawn.hpp"
 #include "mpi_shim/point_to_point/buffered.hpp"
+#include "mpi_shim/requests/leaks.hpp"
 #include "mpi_shim/requests/request_table.hpp"
 #include "runtime/instance.hpp"
 
@@ -122,6 +123,8 @@ void finalize() {
   for (const MPI_Comm comm : {MPI_COMM_SELF, MPI_COMM_WORLD})
     delete_attributes(to_object<comm_object>({comm, "comm"}));
   const std::lock_guard guard(transition);
+  if (process.actor->options().tuning.check != 0 && open_sessions == 0)
+    check_for_leaked_requests();
   // This serves buffered sends and freed requests until every rank has come here, and so has
   // received what it wanted. Waiting for them instead would hang on an unmatched message.
   process.runtime->release();

@@ -53,6 +53,12 @@ public:
     return directory_.find(abi::to_bits(handle));
   }
 
+  /// Visits the objects that a handle names. No other thread may use MPI meanwhile.
+  template <class Visitor>
+  static void for_each(Visitor visit) {
+    directory_.for_each(visit);
+  }
+
   /// Whether `take` needs no call.
   [[nodiscard]] static bool is_stocked() noexcept { return vacant_.first != nullptr; }
 

@@ -4,6 +4,7 @@
 #include "runtime/collectives/device_call.hpp"
 #include "runtime/collectives/driver.hpp"
 #include "runtime/collectives/slot_plans.hpp"
+#include "runtime/diagnostics/collective_check.hpp"
 
 // Sends each call to the shared slots, or else to the best algorithm over messages.
 
@@ -175,11 +176,26 @@ template <class Call>
 }
 
 template <class Call>
-task start_call(exchange& self, const Call& call) {
+task start_unchecked(exchange& self, const Call& call) {
   const booking booked = book(self, call);
   if (is_on_device(self.team(), call)) [[unlikely]]
     return run_on_device(self, call, booked);
   return start_on_host(self, call, booked);
+}
+
+template <class Call>
+[[gnu::cold]] task run_checked(exchange& self, const Call& call) {
+  co_await diagnostics::check_collective(self,
+                                         diagnostics::collective_terms::of(call, self.rank()));
+  co_await start_unchecked(self, call);
+}
+
+/// Checked calls never get slots, so `try_slots` needn't ask.
+template <class Call>
+task start_call(exchange& self, const Call& call) {
+  if (self.team().actor().options().tuning.check != 0 && !self.team().is_inter()) [[unlikely]]
+    return run_checked(self, call);
+  return start_unchecked(self, call);
 }
 
 } // namespace

@@ -22,6 +22,7 @@ std::atomic<int> slots_in_process = 0;
 bool suits_slots(const communicator& team) {
   const shared_heap* const heap = team.actor().heap();
   if (heap == nullptr || team.size() == 1 || team.is_inter() ||
+      team.actor().options().tuning.check != 0 ||
       !team.actor().options().tuning.allows_transport("shm") ||
       (team.size() > most_uncrowded_ranks && !team.actor().options().crowded))
     return false;

@@ -1,6 +1,7 @@
 #include "runtime/progress/background_thread.hpp"
 
 #include "base/helper_thread.hpp"
+#include "runtime/diagnostics/witness.hpp"
 #include "runtime/progress/backoff.hpp"
 #include "runtime/progress/shard.hpp"
 #include "runtime/rank_actor.hpp"
@@ -47,6 +48,8 @@ void background_thread::run() noexcept try {
       if (look_at(actor_.shard_at(index), (nudged & only_shard(index)) != 0))
         duties |= only_shard(index);
     });
+    if (const std::uint32_t summons = bell_.take_summons()) [[unlikely]]
+      duties |= answer(summons);
   }
 } catch (const std::exception& failure) {
   die(format("rank {}: {}", actor_.options().self, failure.what()));
@@ -65,13 +68,33 @@ bool background_thread::look_at(shard& actor, bool nudged) {
   return !serve(actor);
 }
 
+bool background_thread::poll(shard& actor) {
+  const bool happened = actor.poll(shard::poller::background);
+  busy_polls_ += happened ? 1 : 0;
+  return happened;
+}
+
+shard_set background_thread::answer(std::uint32_t summons) {
+  shard_set unsettled = 0;
+  diagnostics::testify(actor_, summons, [&] {
+    for_each_bit(all_shards, [&](unsigned index) {
+      shard& actor = actor_.shard_at(index);
+      polls_seen_[index] = actor.polls();
+      if (!serve(actor))
+        unsettled |= only_shard(index);
+    });
+    return busy_polls_;
+  });
+  return unsettled;
+}
+
 /// Returns whether it left the shard idle and armed, and not to a thread of the program.
 bool background_thread::serve(shard& actor) {
   const auto program_is_back = [&] { return actor.polls() != polls_seen_[actor.index()]; };
-  if (actor.poll(shard::poller::background)) {
+  if (poll(actor)) {
     const auto turn_ends = std::chrono::steady_clock::now() + longest_interval;
     for (backoff pace(true, linger); pace.pause() != backoff::advice::sleep;) {
-      while (actor.poll(shard::poller::background)) {
+      while (poll(actor)) {
         if (program_is_back() || std::chrono::steady_clock::now() > turn_ends)
           return false;
         pace.reset();
@@ -82,7 +105,7 @@ bool background_thread::serve(shard& actor) {
   }
   actor.watch_open_work();
   actor.arm();
-  return !actor.poll(shard::poller::background) && actor.is_armed();
+  return !poll(actor) && actor.is_armed();
 }
 
 } // namespace missive

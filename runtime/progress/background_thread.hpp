@@ -23,11 +23,16 @@ private:
   /// Returns whether the shard needs another look.
   [[nodiscard]] bool look_at(shard& actor, bool nudged);
   [[nodiscard]] bool serve(shard& actor);
+  [[nodiscard]] bool poll(shard& actor);
+  /// Returns the shards that need another look.
+  [[nodiscard]] shard_set answer(std::uint32_t summons);
 
   rank_actor& actor_;
   doorbell& bell_;
   std::array<std::uint32_t, shard_count> polls_seen_{};
   std::chrono::microseconds interval_{};
+  /// How many of its polls have found something to do.
+  std::uint64_t busy_polls_ = 0;
   std::thread thread_;
 };
 

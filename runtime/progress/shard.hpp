@@ -95,6 +95,19 @@ public:
     return *wider;
   }
 
+  [[nodiscard]] const intrusive_queue<continuation>& suspended() const noexcept {
+    return suspended_;
+  }
+
+  template <class Visitor>
+  void for_each_link(Visitor visit) const {
+    for (const std::unique_ptr<link>& open : links_)
+      if (open)
+        visit(*open);
+    if (own_line_)
+      visit(own_line_->conversation);
+  }
+
   /// The link to another rank, if it is open.
   [[nodiscard]] link* find_link(peer_id peer) const noexcept {
     return peer < links_.size() ? links_[peer].get() : nullptr;

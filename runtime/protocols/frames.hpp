@@ -45,6 +45,8 @@ enum class frame_kind : std::uint8_t {
   divert,
   /// One-sided traffic, for the shard's `window_service`. It may pass messages, and they it.
   window,
+  /// Payload: the `diagnostics::signature` of the next message. Only under `MISSIVE_CHECK`.
+  signature,
 };
 
 [[nodiscard]] inline frame_header to_header(const envelope& label) noexcept {

@@ -1,6 +1,7 @@
 #include "runtime/protocols/link.hpp"
 
 #include "base/settings.hpp"
+#include "runtime/diagnostics/message_check.hpp"
 #include "runtime/protocols/diversion.hpp"
 #include "runtime/protocols/shared_copy.hpp"
 #include "runtime/protocols/thresholds.hpp"
@@ -71,10 +72,17 @@ link::link(link_home& home, peer_id peer, channel& wire) noexcept
   wire.sink = this;
 }
 
+link::~link() = default;
+
+[[gnu::noinline]] void link::return_credit() {
+  beyond_owed_ += owed_;
+  out_.post(frame_kind::credit, {std::exchange(owed_, 0), 0});
+}
+
 inline void link::repay(std::size_t bytes) {
   owed_ += credit_cost(bytes);
   if (owed_ > most_owed_) [[unlikely]]
-    out_.post(frame_kind::credit, {std::exchange(owed_, 0), 0});
+    return_credit();
 }
 
 inline bool link::receive_whole(request& receive, const std::byte* payload, std::size_t size) {
@@ -147,6 +155,10 @@ void link::dispatch(frame_kind kind, frame_header header, const std::byte* paylo
   case frame_kind::divert:
     return take_over_send(home_.actor, out_.on_divert(token), peer_,
                           static_cast<std::uint32_t>(header.second));
+  case frame_kind::signature:
+    if (!check_)
+      check_ = std::make_unique<diagnostics::message_check>(peer_);
+    return check_->expect(read_as<diagnostics::signature>(payload, size));
   case frame_kind::credit:
     return out_.on_credit(header.first);
   default:
@@ -170,6 +182,8 @@ void link::on_announce(envelope label, const std::byte* payload, std::size_t siz
     std::memcpy(held->body(), memory, memory_bytes);
     home_.inbound.hold(*held);
   }
+  if (check_) [[unlikely]]
+    held != nullptr ? check_->hold(*held) : check_->verify(*receive);
   if (terms.is_eager) {
     eager_ = {terms, 0, receive, held};
     on_eager_piece(payload + terms.data_offset, size - terms.data_offset);
@@ -182,6 +196,8 @@ void link::receive_held(request& receive, arrival::owner message) {
   const offer& terms = message->terms;
   receive.label = message->label;
   accept(receive, terms.bytes);
+  if (check_) [[unlikely]]
+    check_->verify_held(*message, receive);
   if (!terms.is_eager) {
     fetch(receive, terms, message->body());
   } else if (message.get() == eager_.held) {
@@ -230,6 +246,7 @@ void link::on_retract(const envelope& label, std::uint32_t token) {
 /// Gets the data of a matched message that its sender still has.
 void link::fetch(request& receive, const offer& terms, const std::byte* memory) {
   receive.token = terms.token;
+  beyond_owed_ += credit_cost(terms.bytes);
   if (terms.is_diverted() || (receive.combine != nullptr && receive.combine->proxy != nullptr)) {
     divert(receive, terms);
     return;

@@ -7,14 +7,22 @@
 
 namespace missive {
 
+namespace diagnostics {
+class message_check;
+}
+
 /// A shard's conversation with one peer: it handles the peer's frames, and carries each message
 /// into the receive that matches it. Only the thread that owns the shard may call it.
 class link final : public frame_sink {
 public:
   link(link_home& home, peer_id peer, channel& wire) noexcept;
-  virtual ~link() = default;
+  virtual ~link();
 
   [[nodiscard]] outbox& out() noexcept { return out_; }
+  [[nodiscard]] const outbox& out() const noexcept { return out_; }
+  [[nodiscard]] peer_id peer() const noexcept { return peer_; }
+  /// The `credit_cost` of all messages that receives have taken.
+  [[nodiscard]] std::uint64_t bytes_received() const noexcept { return owed_ + beyond_owed_; }
   [[nodiscard]] channel& wire() const noexcept { return wire_; }
   [[nodiscard]] shard& home_shard() const noexcept { return home_.actor; }
 
@@ -57,6 +65,7 @@ private:
 
   void finish_eager(request& receive, const offer& terms);
   void repay(std::size_t bytes);
+  void return_credit();
   void fetch(request& receive, const offer& terms, const std::byte* memory);
   [[nodiscard]] reach choose_reach(const request& receive, const remote_memory& source);
   void copy_directly(request& receive, const remote_memory& source);
@@ -76,6 +85,10 @@ private:
   intrusive_queue<request> awaiting_device_;
   std::uint32_t tickets_ = 0;
   peer_id peer_;
+  /// The cost of the messages that took no credit, or whose credit has gone back.
+  std::uint64_t beyond_owed_ = 0;
+  /// Null until the peer sends a signature.
+  std::unique_ptr<diagnostics::message_check> check_;
 };
 
 } // namespace missive

@@ -1,5 +1,7 @@
 #include "runtime/protocols/outbox.hpp"
 
+#include "base/settings.hpp"
+#include "runtime/diagnostics/message_check.hpp"
 #include "runtime/protocols/shared_copy.hpp"
 #include "runtime/protocols/thresholds.hpp"
 
@@ -26,7 +28,10 @@ std::size_t skew(const buffer& data, std::size_t offset) noexcept {
 outbox::outbox(link_home& home, channel& wire, std::size_t credit) noexcept
     : wire_(wire), credit_(credit),
       whole_limit_(std::min({thresholds::whole, wire.max_payload, home.eager_limit}) + 1),
-      home_(home) {}
+      is_checking_(process_settings().check != 0), home_(home) {
+  if (is_checking_)
+    whole_limit_ = 0;
+}
 
 void outbox::start(request& send) {
   send.route = this;
@@ -40,6 +45,7 @@ void outbox::start(request& send) {
 void outbox::cancel(request& send) {
   if (send.stage == phase::queued) {
     backlog_.remove(send);
+    signed_ = nullptr;
     send.cancelled = true;
     send.finish();
   } else if (!std::exchange(send.cancel_wanted, true) && send.stage == phase::awaiting_match) {
@@ -167,7 +173,21 @@ void outbox::settle(request& send) {
     steps_.push_back({to_header(send.label), send.token, frame_kind::retract});
 }
 
+bool outbox::write_signature(const request& send) noexcept {
+  if (signed_ == &send)
+    return true;
+  const diagnostics::signature elements = diagnostics::signature_of(send);
+  if (!wire_.try_send(static_cast<std::uint8_t>(frame_kind::signature), {},
+                      reinterpret_cast<const std::byte*>(&elements), sizeof elements))
+    return false;
+  has_written_ = true;
+  signed_ = &send;
+  return true;
+}
+
 bool outbox::write_announcement(request& send) {
+  if (is_checking_ && !write_signature(send)) [[unlikely]]
+    return false;
   const std::size_t bytes = send.data.bytes;
   offer terms{};
   terms.bytes = bytes;
@@ -214,6 +234,9 @@ bool outbox::write_announcement(request& send) {
     wire_.nudge();
   if (terms.is_eager)
     credit_ -= credit_cost(bytes);
+  else
+    beyond_credit_ += credit_cost(bytes);
+  signed_ = nullptr;
   send.stage = terms.is_eager       ? phase::sending_eagerly
                : terms.wants_answer ? phase::awaiting_match
                                     : phase::committed;
@@ -279,6 +302,7 @@ void outbox::on_credit(std::size_t bytes) {
   if (bytes > full_credit_ - credit_)
     fail_malformed_frame();
   credit_ += bytes;
+  beyond_credit_ += bytes;
 }
 
 void outbox::on_grant(std::uint32_t token, std::size_t bytes) {

@@ -59,6 +59,17 @@ public:
   bool resume();
   [[nodiscard]] bool is_stalled() const noexcept { return is_stalled_; }
 
+  /// Visits the sends that wait for the peer to match them.
+  template <class Visitor>
+  void for_each_unanswered(Visitor visit) const {
+    awaiting_answer_.for_each_waiting(visit);
+  }
+
+  /// The `credit_cost` of all messages so far, most of which the credit has counted anyway.
+  [[nodiscard]] std::uint64_t bytes_sent() const noexcept {
+    return full_credit_ - credit_ + beyond_credit_;
+  }
+
   void on_grant(std::uint32_t token, std::size_t bytes);
   void on_invite(std::uint32_t token, std::uint32_t ticket, std::size_t bytes,
                  const remote_memory& target);
@@ -104,6 +115,7 @@ private:
   [[nodiscard]] bool flush();
   [[nodiscard]] bool write_step(const step& next) noexcept;
   [[nodiscard]] bool write_message(request& send);
+  [[nodiscard]] bool write_signature(const request& send) noexcept;
   [[nodiscard]] bool write_announcement(request& send);
   [[nodiscard]] std::size_t piece_size(const buffer& data) const noexcept;
   [[nodiscard]] bool write_pieces(request& send, frame_kind kind) noexcept;
@@ -120,6 +132,8 @@ private:
   std::size_t whole_limit_;
   bool is_stalled_ = false;
   bool has_written_ = false;
+  /// Under `MISSIVE_CHECK` each message is announced, after its signature.
+  bool is_checking_;
 
   link_home& home_;
   std::vector<step> steps_;
@@ -127,6 +141,10 @@ private:
   intrusive_queue<request> backlog_;
   intrusive_queue<request> granted_;
   token_table awaiting_answer_;
+  /// The send whose signature has left, but not yet its announcement.
+  const request* signed_ = nullptr;
+  /// The cost of the messages that took no credit, or whose credit has come back.
+  std::uint64_t beyond_credit_ = 0;
   std::size_t full_credit_ = credit_;
   std::list<parked_frame> parked_;
   std::atomic<std::size_t> parked_bytes_{0};

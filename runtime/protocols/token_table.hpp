@@ -38,6 +38,13 @@ public:
     return send;
   }
 
+  template <class Visitor>
+  void for_each_waiting(Visitor visit) const {
+    for (const request* const send : sends_)
+      if (send != nullptr)
+        visit(*send);
+  }
+
 private:
   std::vector<request*> sends_;
   std::vector<std::uint32_t> unused_;

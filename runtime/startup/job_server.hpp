@@ -55,6 +55,8 @@ public:
 
   [[nodiscard]] std::uint64_t id() const noexcept { return server_id(plan_.layout, plan_.host); }
 
+  [[nodiscard]] int host_memory() const noexcept { return memory_.get(); }
+
   /// Readable when `serve` has work.
   [[nodiscard]] int descriptor() const noexcept { return poller_.get(); }
 

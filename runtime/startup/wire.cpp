@@ -36,7 +36,7 @@ struct packet {
 
 /// Makes a socket and binds or connects it. The abstract name leaves no file behind.
 unique_fd open_socket(std::uint64_t job_id, port which, int flags, decltype(::connect)& attach) {
-  constexpr std::array purposes{"service", "lifeline", "claim", "name"};
+  constexpr std::array purposes{"service", "lifeline", "claim", "name", "testimony", "inspection"};
   const std::string name =
       format("missive-{}-{}", job_id, purposes.at(static_cast<std::size_t>(which)));
   sockaddr_un address{};

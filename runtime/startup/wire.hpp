@@ -33,6 +33,8 @@ enum class kind : std::uint8_t {
   abort,
   /// To whoever is to start a launcher, and from there to that: the socket that it shall serve.
   spawn,
+  /// A part of a text that ends with the connection: a testimony, or an inspection.
+  piece,
   /// Never sent: the other side has closed the connection.
   closed,
   /// Never sent: nothing has arrived yet on a socket that doesn't block.
@@ -70,9 +72,10 @@ struct build {
                                             std::string_view other, const build& others);
 
 /// A job's two sockets. The server never accepts on the lifeline, so all that can happen to a
-/// connection to it is that it breaks when the server dies. A claim only holds its name.
-/// A `name` is that of a published service, and has a digest in place of the id.
-enum class port : std::uint8_t { service, lifeline, claim, name };
+/// connection to it is that it breaks when the server dies. A claim only holds its name. mpiexec
+/// takes ranks' testimonies and users' inspections at ports of their own. A `name` is that of a
+/// published service, and has a digest in place of the id.
+enum class port : std::uint8_t { service, lifeline, claim, name, testimony, inspection };
 
 /// Invalid, with `errno` set, on failure.
 [[nodiscard]] unique_fd bind(std::uint64_t job_id, port which);

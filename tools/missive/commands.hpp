@@ -8,6 +8,7 @@ namespace missive {
 
 int run_doctor(std::span<char*> arguments);
 int run_exec(std::span<char*> arguments);
+int run_inspect(std::span<char*> arguments);
 int run_settings(std::span<char*> arguments);
 
 } // namespace missive

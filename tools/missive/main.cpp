@@ -19,6 +19,8 @@ struct command {
 constexpr std::array commands{
     command{"doctor", run_doctor, "[--hosts HOST,... | --hostfile FILE] [--json] [PROGRAM]",
             "Say what works here and why not, and whether PROGRAM runs on Missive."},
+    command{"inspect", run_inspect, "[JOB] [--json]",
+            "Show what each rank of a running job does. JOB is its mpiexec's process id."},
     command{"settings", run_settings, "[--markdown]",
             "List each setting with its value and meaning."},
     command{"exec", run_exec, "PROGRAM [ARGUMENT...]",

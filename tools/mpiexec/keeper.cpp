@@ -26,6 +26,8 @@ void keeper::conduct() {
   if (const std::optional<bool> any_crowded = boss_.await_start()) {
     plan.layout.any_host_crowded = *any_crowded;
     server_.emplace(std::move(plan));
+    survey_.emplace(share_.layout, share_.first_host, server_->host_memory(),
+                    [this](const host_news& news) { boss_.pass_up(encode(news)); });
     is_serving_ = true;
     start_ranks();
   }
@@ -57,6 +59,7 @@ void keeper::watch(event_set& events) {
   offspring_.watch(events);
   if (!is_serving_)
     return;
+  survey_->watch(events);
   events.on(server_->descriptor(), POLLIN, [this] { serve_ranks(); });
   if (server_->has_backlog())
     events.by(now() + 1ms);
@@ -65,10 +68,18 @@ void keeper::watch(event_set& events) {
 void keeper::attend() {
   if (is_serving_ && server_->has_backlog())
     serve_ranks();
+  if (is_serving_)
+    survey_->attend();
+}
+
+void keeper::survey(diagnostics::summons question) {
+  if (is_serving_)
+    survey_->start(question);
 }
 
 void keeper::serve_ranks() {
   for (const rank_event& event : server_->serve()) {
+    survey_->record(event);
     if (event.what == wire::kind::lookup && !share_.covers(event.number))
       boss_.ask_for_address(event.number);
     else if (event.what == wire::kind::address && wanted_.erase(event.rank) > 0)

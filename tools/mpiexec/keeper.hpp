@@ -22,6 +22,7 @@ public:
   void pass_on(const signal_notice& notice) override;
   void find_address(int rank) override;
   void learn_address(int rank, std::string address) override;
+  void survey(diagnostics::summons question) override;
   void abandon() override;
 
 private:
@@ -40,6 +41,7 @@ private:
   offspring offspring_{share_, boss_, spawner_.descriptor_limit()};
   /// From the start of the ranks on.
   std::optional<job_server> server_;
+  std::optional<host_survey> survey_;
   bool is_serving_ = false;
   /// The ranks whose addresses other hosts are waiting for.
   std::set<int> wanted_;

@@ -60,6 +60,14 @@ int count_of(const reading& state) {
   return whole_number(state.option, state.values[0], 1);
 }
 
+deadlock_policy parse_policy(std::string_view source, std::string_view text) {
+  constexpr std::array<std::string_view, 3> names{"end", "report", "ignore"};
+  const auto* const found = std::ranges::find(names, text);
+  if (found == names.end())
+    fail(errc::invalid_argument, "{} needs end, report or ignore, not \"{}\"", source, text);
+  return static_cast<deadlock_policy>(found - names.begin());
+}
+
 void ignore(reading& /*state*/) {}
 void show_help(reading& state);
 
@@ -123,6 +131,15 @@ std::vector<option_rule> option_rules() {
          state.job.environment["MPIEXEC_UNIVERSE_SIZE"] = format("{}", count_of(state));
        },
        "Give MPI_UNIVERSE_SIZE this value. The default is the number of slots, or of CPUs."},
+      {{"on-deadlock"},
+       {"ACTION"},
+       [](reading& state) { state.job.on_deadlock = parse_policy(state.option, state.values[0]); },
+       "end (the default: report it, and exit with 125), report or ignore. $MPIEXEC_ON_DEADLOCK "
+       "too."},
+      {{"check"},
+       {},
+       [](reading& state) { state.job.environment["MISSIVE_CHECK"] = "1"; },
+       "Find mismatched datatypes, roots, counts and operations, and leaked requests."},
       {{"prefix"},
        {"FOLDER"},
        [](reading& state) { state.job.remote.prefix = std::filesystem::absolute(state.values[0]); },
@@ -225,6 +242,8 @@ job_options parse_options(std::span<char*> arguments) {
   reading state;
   if (const std::string_view limit = environment_text("MPIEXEC_TIMEOUT"); !limit.empty())
     state.job.timeout = std::chrono::seconds(whole_number("MPIEXEC_TIMEOUT", limit, 0));
+  if (const std::string_view action = environment_text("MPIEXEC_ON_DEADLOCK"); !action.empty())
+    state.job.on_deadlock = parse_policy("MPIEXEC_ON_DEADLOCK", action);
 
   // The word before a program's options is mpiexec's own name, or a colon.
   for (std::span<char*> words = arguments; !words.empty();) {

@@ -38,6 +38,8 @@ struct remote_options {
   int timeout_seconds = 20;
 };
 
+enum class deadlock_policy : std::uint8_t { end, report, ignore };
+
 struct job_options {
   /// What to print instead of running a job.
   std::string answer;
@@ -50,6 +52,7 @@ struct job_options {
   bool tag_output = false;
   /// Zero for none.
   std::chrono::seconds timeout{};
+  deadlock_policy on_deadlock = deadlock_policy::end;
 };
 
 /// Reads mpiexec's command line, program name included; throws if it makes no sense.

@@ -33,6 +33,8 @@ overseer::overseer(const assignment& share, keeper_link link, host_link* parent)
 
 int overseer::run(crew& members) {
   crew_ = &members;
+  if (!is_agent())
+    inspector_.emplace(share_, state_, [this](auto question) { crew_->survey(question); });
   try {
     members.conduct();
   } catch (...) {
@@ -64,17 +66,40 @@ void overseer::handle_events(moment deadline) {
     report_to_parent();
     parent_->watch(events);
   }
+  if (inspector_)
+    inspector_->watch(events);
   events.wait();
   crew_->attend();
   state_.check_attendance();
   if (is_agent())
     hear_parent();
-  if (now() >= timeout_at_) {
-    timeout_at_ = never;
-    state_.condemn(
-        cause::launcher, timeout_status,
-        format("the job was ended at its time-out of {} s", share_.options.timeout.count()));
+  if (now() >= timeout_at_)
+    time_out();
+  if (inspector_)
+    inspector_->attend();
+}
+
+void overseer::time_out() {
+  timeout_at_ = never;
+  const auto end_job = [this](const std::string& description) {
+    state_.condemn(cause::launcher, timeout_status,
+                   format("the job was ended at its time-out of {} s{}",
+                          share_.options.timeout.count(), description));
     patience_ends_ = std::min(patience_ends_, now());
+  };
+  if (inspector_ && state_.any_joined && !state_.outcome.fatal)
+    inspector_->describe_at_time_out(end_job);
+  else
+    end_job("");
+}
+
+void overseer::pass_up(std::string_view news) {
+  if (is_agent()) {
+    parent_->send(topic::host_news, news);
+  } else if (inspector_) {
+    host_news heard;
+    decode(news, heard);
+    inspector_->hear(std::move(heard));
   }
 }
 
@@ -89,6 +114,9 @@ std::optional<bool> overseer::await_start() {
 
 void overseer::await_finish() {
   state_.ended = true;
+  if (inspector_)
+    inspector_->close();
+  inspector_.reset();
   while (is_agent() && !may_finish_)
     handle_events();
 }
@@ -146,6 +174,10 @@ void overseer::obey(const frame& order) {
     state_.condemn(cause::told_to_stop, EXIT_FAILURE, "the job was stopped");
   } else if (order.about == topic::finish) {
     may_finish_ = true;
+  } else if (order.about == topic::survey) {
+    std::uint32_t word = 0;
+    decode(order.body, word);
+    crew_->survey(diagnostics::summons::from_word(word));
   } else if (order.about == topic::lookup) {
     const int rank = decode_address(order.body).first;
     record_reader::require(share_.covers(rank));

@@ -6,6 +6,7 @@
 #include "tools/mpiexec/assignment.hpp"
 #include "tools/mpiexec/front.hpp"
 #include "tools/mpiexec/hosts/host_link.hpp"
+#include "tools/mpiexec/inspection/inspector.hpp"
 #include "tools/mpiexec/output_relay.hpp"
 #include "tools/mpiexec/progress.hpp"
 
@@ -30,6 +31,9 @@ public:
   /// The overseer's parent wants the address of a rank, or tells it.
   virtual void find_address(int rank) = 0;
   virtual void learn_address(int rank, std::string address) = 0;
+
+  /// Has each host question its ranks, and give the answers to `overseer::pass_up`.
+  virtual void survey(diagnostics::summons question) = 0;
 
   /// Ends every process at once, because this one is about to exit.
   virtual void abandon() = 0;
@@ -59,6 +63,9 @@ public:
   void ask_for_address(int rank);
   void tell_address(int rank, const std::string& address);
 
+  /// Takes encoded `host_news` to the inspector, which the overseer with no parent has.
+  void pass_up(std::string_view news);
+
   /// Reads the body of a `lookup` or `address` frame.
   [[nodiscard]] std::pair<int, std::string> decode_address(std::string_view body) const;
 
@@ -75,6 +82,7 @@ public:
 
 private:
   void reap();
+  void time_out();
   void read_notice();
   void take_notice(const signal_notice& notice);
   void hear_parent();
@@ -91,6 +99,7 @@ private:
   output_relay relay_;
   progress state_;
   progress reported_;
+  std::optional<inspector> inspector_;
   moment timeout_at_;
   moment patience_ends_ = never;
   std::optional<bool> any_crowded_;

@@ -26,6 +26,10 @@ enum class topic : std::uint8_t {
   address,
   /// From the agent: its `progress`.
   progress,
+  /// From the agent: the `host_news` of one of its hosts.
+  host_news,
+  /// To the agent: the word of a `diagnostics::summons`, for its ranks.
+  survey,
   /// To the agent, once and first.
   assignment,
   /// To the agent, when all are ready: whether any host is crowded.

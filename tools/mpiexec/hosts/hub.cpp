@@ -103,6 +103,10 @@ void hub::watch(event_set& events) {
 void hub::attend() {
   for (branch& each : branches_)
     while (const std::optional<frame> news = each.attend()) {
+      if (news->about == topic::host_news) {
+        boss_.pass_up(news->body);
+        continue;
+      }
       record_reader::require(news->about == topic::lookup || news->about == topic::address);
       auto [rank, address] = boss_.decode_address(news->body);
       if (news->about == topic::lookup)
@@ -143,6 +147,10 @@ void hub::record_exit(pid_t process, int wait_status) {
 
 void hub::pass_on(const signal_notice& notice) {
   tell_all(topic::signal, encode(notice.signal));
+}
+
+void hub::survey(diagnostics::summons question) {
+  tell_all(topic::survey, encode(question.word()));
 }
 
 void hub::abandon() {

@@ -19,6 +19,7 @@ public:
   void pass_on(const signal_notice& notice) override;
   void find_address(int rank) override { look_up(rank, nullptr); }
   void learn_address(int rank, std::string address) override;
+  void survey(diagnostics::summons question) override;
   void abandon() override;
 
 private:
