@@ -71,7 +71,8 @@ class Networks(BedTest):
 
     def test_a_cut_link_ends_the_job(self) -> None:
         self.lay_data0()
-        jobs = [self.start(*ON_DATA0, *PAIR, scenario) for scenario in ("flow", "idle")]
+        command = (*ON_DATA0, "--on-deadlock", "ignore", *PAIR)
+        jobs = [self.start(*command, scenario) for scenario in ("flow", "idle")]
         for job in jobs:
             job.read_numbers(1)
         start = time.monotonic()
