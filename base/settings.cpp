@@ -44,6 +44,8 @@ constexpr std::array table{
             "Whether an RDMA device may read and write GPU memory itself."},
     setting{"MISSIVE_CUDA_CACHE_BYTES", &settings::cuda_cache_bytes, 0, 65536 * mebibyte,
             "Bytes of unused pinned memory, and again of GPU memory, that a context keeps."},
+    setting{"MISSIVE_TRACE_EVENTS", &settings::trace_events, 0, 1'000'000'000,
+            "How many events of each rank `mpiexec --trace` records."},
     setting{"MISSIVE_NETWORK_TIMEOUT", &settings::network_timeout, 3, 86'400,
             "Seconds for which another host may be unreachable before the job ends."},
     setting{"MISSIVE_CONNECT_TIMEOUT", &settings::connect_timeout, 1, 31'536'000,

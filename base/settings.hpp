@@ -29,6 +29,7 @@ struct settings {
   std::int64_t connect_timeout = 60;
   std::int64_t check = 0;
   std::int64_t backtrace = 1;
+  std::int64_t trace_events = 1'000'000;
   std::string transports{};
   std::string interfaces{};
   std::string verbs_devices{};

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 
 // A transport moves frames between shards and knows nothing of what they mean. Channels and
 // endpoints are called only by the thread that owns their shard.
@@ -202,6 +203,8 @@ public:
   [[nodiscard]] virtual bool spans_hosts() const noexcept { return false; }
   /// The same number for the ranks of one host.
   [[nodiscard]] virtual unsigned host_of(peer_id) const noexcept { return 0; }
+  /// The name of what carries messages to another rank of the job.
+  [[nodiscard]] virtual std::string_view way_to(peer_id) const { return "shm"; }
   virtual void set_stage(job_stage) noexcept {}
 };
 

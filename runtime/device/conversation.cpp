@@ -151,3 +151,7 @@ task conversation::stream(std::size_t bytes, const combiner* combine) {
 }
 
 } // namespace missive::device
+
+bool missive::carries_diversion(context_id context) noexcept {
+  return context >= device::pushed_context && context <= device::wish_context;
+}

@@ -34,6 +34,9 @@ protected:
   ~receive_proxy() = default;
 };
 
+/// Whether messages of `context` only move the data of others.
+[[nodiscard]] bool carries_diversion(context_id context) noexcept;
+
 /// Any thread may call it.
 [[nodiscard]] std::uint32_t next_ticket() noexcept;
 

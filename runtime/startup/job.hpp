@@ -93,6 +93,9 @@ public:
   /// Returns false unless this is mpiexec's job. Any thread may call it.
   [[nodiscard]] virtual bool start_launcher(int /*requests*/) { return false; }
 
+  /// Hands mpiexec a report for --profile or --trace. One thread at a time may call it.
+  virtual void submit_recording(std::string_view /*report*/) {}
+
   /// Ends every rank of the job with the exit status `code`, and tells the user `reason`.
   /// Any thread may call it.
   [[noreturn]] virtual void abort(int code, std::string_view reason) noexcept = 0;

@@ -61,6 +61,14 @@ public:
     return true;
   }
 
+  void submit_recording(std::string_view report) override {
+    if (::getpid() != process_)
+      return;
+    for (std::size_t start = 0; start < report.size(); start += wire::longest_text)
+      wire::send(socket_.get(), wire::kind::recording, 0, report.substr(start));
+    wire::send(socket_.get(), wire::kind::recording);
+  }
+
   [[noreturn]] void abort(int code, std::string_view reason) noexcept override {
     std::fflush(stdout);
     if (!wire::send(socket_.get(), wire::kind::abort, code, reason))

@@ -35,6 +35,8 @@ enum class kind : std::uint8_t {
   spawn,
   /// A part of a text that ends with the connection: a testimony, or an inspection.
   piece,
+  /// Rank to server: the next piece of a `recording::report`. An empty one ends it.
+  recording,
   /// Never sent: the other side has closed the connection.
   closed,
   /// Never sent: nothing has arrived yet on a socket that doesn't block.

@@ -22,6 +22,10 @@ constexpr std::array<network_kind, net::most_networks> kinds{{
 
 } // namespace
 
+std::string_view networks::name_of(unsigned number) noexcept {
+  return kinds[number].name;
+}
+
 void networks::check_names(std::string_view list) {
   for (const std::string_view name : split_list(list))
     if (name != "shm" && std::ranges::find(kinds, name, &network_kind::name) == kinds.end())

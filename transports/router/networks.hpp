@@ -18,6 +18,8 @@ public:
   /// Throws if `MISSIVE_TRANSPORTS` has a word that is neither a network's name nor shm.
   static void check_names(std::string_view list);
 
+  [[nodiscard]] static std::string_view name_of(unsigned number) noexcept;
+
   /// Null for one that this rank lacks.
   [[nodiscard]] net::network* find(unsigned number) const noexcept { return made_[number].get(); }
 

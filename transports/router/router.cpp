@@ -60,6 +60,10 @@ public:
   [[nodiscard]] unsigned host_of(peer_id peer) const noexcept override {
     return job_->host_of(peer);
   }
+  [[nodiscard]] std::string_view way_to(peer_id peer) const override {
+    return uses_memory_ && neighbours_.is_shared_with(peer) ? host_->way_to(peer)
+                                                            : networks::name_of(ways_.choose(peer));
+  }
   void set_stage(job_stage stage) noexcept override { ways_.board().set_stage(stage); }
 
 private:
