@@ -71,7 +71,7 @@ class Networks(BedTest):
 
     def test_a_cut_link_ends_the_job(self) -> None:
         self.lay_data0()
-        command = (*ON_DATA0, "--on-deadlock", "ignore", *PAIR)
+        command = (*ON_DATA0, "MPIEXEC_ON_DEADLOCK=ignore", *PAIR)
         jobs = [self.start(*command, scenario) for scenario in ("flow", "idle")]
         for job in jobs:
             job.read_numbers(1)
