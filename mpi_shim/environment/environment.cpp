@@ -18,6 +18,8 @@ double seconds(int (*read_clock)(clockid_t, timespec*)) noexcept {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
 }
 
+} // namespace
+
 std::size_t wanted_alignment(hints wishes) {
   constexpr std::size_t cache_line = 64;
   const std::optional<std::string> text = wishes.find("mpi_minimum_memory_alignment");
@@ -30,8 +32,6 @@ std::size_t wanted_alignment(hints wishes) {
            "info sets mpi_minimum_memory_alignment to \"{}\", which is not a power of two", *text);
   return std::max(alignment, cache_line);
 }
-
-} // namespace
 
 void abort_job(MPI_Comm /*comm*/, int code) {
   end_job(code, "the program called MPI_Abort");

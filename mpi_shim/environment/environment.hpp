@@ -18,6 +18,8 @@ inline void get_version(int& version, int& subversion) {
 /// The standard leaves its meaning to profiling libraries.
 inline void pcontrol(int /*level*/) {}
 
+/// What `mpi_minimum_memory_alignment` asks for, but at least a cache line.
+[[nodiscard]] std::size_t wanted_alignment(hints wishes);
 [[nodiscard]] void* alloc_mem(std::int64_t bytes, hints wishes);
 void free_mem(void* address);
 

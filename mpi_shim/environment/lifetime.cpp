@@ -6,6 +6,7 @@
 #include "mpi_shim/point_to_point/buffered.hpp"
 #include "mpi_shim/requests/leaks.hpp"
 #include "mpi_shim/requests/request_table.hpp"
+#include "mpi_shim/windows/window_object.hpp"
 #include "runtime/instance.hpp"
 
 #include <pthread.h>
@@ -43,6 +44,7 @@ void adopt(instance& runtime, int level) {
 
 void stop_running() {
   handle_table<comm_object>::withdraw_all();
+  handle_table<window_object>::withdraw_all();
   process.stage.store(lifetime::finalized, std::memory_order_release);
 }
 

@@ -159,6 +159,10 @@ void link::dispatch(frame_kind kind, frame_header header, const std::byte* paylo
     if (!check_)
       check_ = std::make_unique<diagnostics::message_check>(peer_);
     return check_->expect(read_as<diagnostics::signature>(payload, size));
+  case frame_kind::window:
+    if (!home_.windows)
+      fail_malformed_frame();
+    return home_.windows->on_frame(peer_, header, payload, size);
   case frame_kind::credit:
     return out_.on_credit(header.first);
   default:
