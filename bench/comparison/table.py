@@ -60,6 +60,7 @@ REMOTE_ACTORS = Job(actors=True, against_caf=True, rounds=4, milliseconds=10)
 LOCAL_ACTORS = Job(ranks=1, actors=True, against_caf=True, rounds=4, milliseconds=10)
 MAILBOX = Job(actors=True, rounds=4, milliseconds=10)
 TCP = Job(tcp=True, rounds=4, milliseconds=10)
+FILES = Job(rounds=3, samples=3, milliseconds=8)
 SIZES = Job(rounds=4, samples=3, milliseconds=3)
 
 LARGE = ("bare_ring:1500000", "bare_kernel:1500000")
@@ -115,6 +116,16 @@ ROWS = (
     Row("tcp", "TCP stream, 8 B", "stream:8", job=TCP),
     Row("tcp", "TCP stream, 24 MB", "stream:24000000", job=TCP),
     Row("tcp", "TCP allreduce, 8 B", "allreduce:8", job=TCP),
+    *(
+        Row("files", f"collective {way}, pieces of {title}", f"file_{way}_all:{size}", job=FILES)
+        for way in ("write", "read")
+        for title, size in (("1 KB", 1000), ("8 KB", 8000), ("48 KB", 48000))
+    ),
+    Row("files", "independent write, pieces of 1 KB", "file_write:1000", job=FILES),
+    Row("files", "independent read, pieces of 1 KB", "file_read:1000", job=FILES),
+    Row("files", "contiguous write, 6 MB", "file_write:6000000", job=FILES),
+    Row("files", "contiguous read, 6 MB", "file_read:6000000", job=FILES),
+    Row("files", "open and close", "file_open", job=FILES),
     Row("crowded", "8 ranks on 2 cores: allreduce", "allreduce", ("bare_barrier",), CROWDED),
     Row("startup", "start and end 2 ranks", "start:2", job=START_2),
     Row("startup", "start and end 32 ranks", "start:32", job=START_32),

@@ -3,6 +3,8 @@
 #include "runtime/files/scratch.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <tuple>
 
 namespace missive::files {
 namespace {
@@ -16,6 +18,20 @@ constexpr std::int64_t mapped_bytes = 4 << 20;
 /// Every page of a mapping becomes dirty, so the runs must be close enough to touch most.
 constexpr std::int64_t widest_mapped_spacing = 8 << 10;
 constexpr std::int64_t fewest_mapped_runs = 8;
+
+/// On AMD's processors the kernel's copy is many times slower if, counted within a page, it writes
+/// just ahead of where it reads. A large block from `malloc` and a round offset are such a pair.
+bool trips_kernel_copy(way direction, const std::byte* memory, range offsets) noexcept {
+#if defined(__x86_64__)
+  const std::uintptr_t apart = reinterpret_cast<std::uintptr_t>(memory) - offsets.first;
+  const std::uintptr_t ahead = (direction == way::read ? apart : -apart) % scratch::page_bytes;
+  return ahead != 0 && ahead < 32 && offsets.size() >= bytes_worth_a_call &&
+         __builtin_cpu_is("amd");
+#else
+  static_cast<void>(std::tie(direction, memory, offsets));
+  return false;
+#endif
+}
 
 class mover {
 public:
@@ -50,6 +66,8 @@ public:
 
   /// Returns the bytes that it moved.
   std::int64_t move_run(range offsets, std::int64_t position) {
+    if (disk_.is_local() && trips_kernel_copy(direction_, part_.at(position), offsets))
+      return move_run_by_detour(offsets, part_.at(position));
     if (direction_ == way::read)
       return disk_.read(offsets, part_.at(position));
     disk_.write(offsets, part_.at(position));
@@ -57,12 +75,29 @@ public:
   }
 
 private:
+  std::int64_t move_run_by_detour(range offsets, std::byte* memory) {
+    std::byte* const image = sieve_.reserve_image(offsets.first, sieve_bytes);
+    std::int64_t done = 0;
+    for (std::int64_t moved = sieve_bytes; moved == sieve_bytes; done += moved) {
+      moved = std::min(sieve_bytes, offsets.size() - done);
+      const range slice{offsets.first + done, offsets.first + done + moved};
+      if (direction_ == way::read) {
+        moved = disk_.read(slice, image);
+        std::memcpy(memory + done, image, moved);
+      } else {
+        std::memcpy(image, memory + done, moved);
+        disk_.write(slice, image);
+      }
+    }
+    return done;
+  }
+
   std::int64_t read_window(range positions) {
     const range offsets = view_.offsets_of(positions);
     if (offsets.size() == positions.size() ||
         (disk_.is_local() && offsets.size() > view_.runs_in(positions) * bytes_worth_a_call))
       return move_runs(positions);
-    std::byte* const image = sieve_.reserve(sieve_bytes);
+    std::byte* const image = sieve_.reserve_image(offsets.first, sieve_bytes);
     positions.end = view_.position_at(offsets.first + disk_.read(offsets, image), positions);
     view_.gather(positions, image, part_.at(positions.first));
     return positions.end;

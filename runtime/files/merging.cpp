@@ -170,7 +170,7 @@ private:
     }
     if (all.end == 0)
       co_return;
-    image_ = image_memory_.reserve(width_);
+    image_ = image_memory_.reserve_image(window.first, width_);
     if (writes())
       co_await collect(window.first, std::countr_zero(all.grain_mask));
     else

@@ -3,6 +3,7 @@
 #include "runtime/collectives/pool.hpp"
 
 #include <cstddef>
+#include <cstdint>
 
 namespace missive::files {
 
@@ -23,6 +24,15 @@ public:
     }
     return data_;
   }
+
+  /// The same for a copy of a file's bytes from `offset` on. It starts at the same place in a page
+  /// as they do, since the kernel copies several times slower between some other places.
+  [[nodiscard]] std::byte* reserve_image(std::int64_t offset, std::size_t bytes) {
+    std::byte* const start = reserve(bytes + page_bytes);
+    return start + ((offset - reinterpret_cast<std::uintptr_t>(start)) % page_bytes);
+  }
+
+  static constexpr std::size_t page_bytes = 4096;
 
 private:
   void release() noexcept {

@@ -6,7 +6,7 @@ namespace missive::files {
 namespace {
 
 /// From this length on, a run is worth a system call of its own.
-constexpr double long_local_run = 16 << 10;
+constexpr double long_local_run = 64 << 10;
 constexpr double long_remote_run = 1 << 20;
 /// Pieces that fill less of the file than this stay apart when they are merged.
 constexpr double least_density = 1.0 / 64;

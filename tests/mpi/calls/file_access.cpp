@@ -256,6 +256,21 @@ TEST_CASE("a staged access takes several portions, more on one rank", "[files]")
   CHECK((got == spread));
 }
 
+TEST_CASE("a buffer may lie anywhere in its page", "[files]") {
+  const scratch_file file({}, MPI_COMM_SELF);
+  constexpr int count = 100000;
+  ints memory(count + 3000);
+  int* const page =
+      memory.data() + 2048 - (reinterpret_cast<std::uintptr_t>(memory.data()) % 4096 / 4);
+  for (const int shift : {-4, 0, 4}) {
+    std::iota(page + shift, page + shift + count, shift);
+    CHECK(move_ints(MPI_File_write_at, file, page + shift, count, 0) == count);
+    std::ranges::fill(memory, 0);
+    CHECK(move_ints(MPI_File_read_at, file, page - shift, count + 100, 0) == count);
+    CHECK((ints(page - shift, page - shift + count) == series(count, shift)));
+  }
+}
+
 TEST_CASE("starting a collective access waits for nobody", "[files]") {
   const scratch_file file(small_windows);
   interleave(file, 5);
