@@ -12,3 +12,5 @@ add_executable(actor_rows actors/actor_rows.cpp)
 target_include_directories(actor_rows PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(actor_rows PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(actor_rows PRIVATE bench_rows Missive::actors Missive::mpi ${CAF_IO_LIBRARY})
+
+add_subdirectory(fortran)

@@ -131,4 +131,11 @@ int missive_fortran_raise(const char* call, int error_class, const char* message
   return raise_error(failure(error_class, message), call, nullptr);
 }
 
+void missive_fortran_refuse(const char* extension) noexcept {
+  end_job(MPI_ERR_UNSUPPORTED_OPERATION,
+          locate_error(extension, "this is an extension of the MPI that the program was built for, "
+                                  "which Missive does not provide. Rebuild the program with "
+                                  "Missive's mpifort"));
+}
+
 } // namespace missive::fortran

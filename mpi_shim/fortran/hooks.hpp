@@ -45,6 +45,8 @@ void missive_fortran_escort(MPI_Request* request, escort* companion) noexcept;
 
 /// Raises an error of `call`, and returns its code.
 int missive_fortran_raise(const char* call, int error_class, const char* message);
+/// Ends the job, since nothing tells which argument of an unknown procedure is its `ierror`.
+[[noreturn]] void missive_fortran_refuse(const char* extension) noexcept;
 }
 #pragma GCC visibility pop
 

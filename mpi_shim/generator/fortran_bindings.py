@@ -102,6 +102,15 @@ class Binding:
         is_split = self.first("MPI_File") and not self.first("MPI_Status", "out")
         return bool(self.first("MPI_Request", "out") or self.first("MPI_Win") or is_split)
 
+    @property
+    def has_datatypes(self) -> bool:
+        return any(argument.base == "MPI_Datatype" for argument in self.arguments)
+
+    @property
+    def needs_its_buffers_in_place(self) -> bool:
+        """A temporary copy won't do, so our mpi_f08 declares it with `bind(c)`."""
+        return self.has_buffers and (self.outlasts_its_call or not self.has_datatypes)
+
 
 class Forms:
     """The table of Fortran's forms, and the bindings that follow from it."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from string import Template
 
+from abi import Abi
 from fortran_bindings import Argument, Binding, Forms
 from table import Entry, TableError
 
@@ -78,10 +79,10 @@ class Writer:
             return "MPI_Fint*"
         return f"{argument.base}*"
 
-    def head(self, name: str, descriptors: bool = False) -> str:
+    def head(self, name: str, descriptor: str = "") -> str:
         binding = self.binding
         parameters = [
-            f"{'const descriptor*' if descriptors and each.is_buffer else self.c_type(each)} "
+            (f"const {descriptor}* " if descriptor and each.is_buffer else f"{self.c_type(each)} ")
             + each.name
             for each in binding.arguments
         ]
@@ -241,7 +242,7 @@ class Writer:
         is_collective = binding.first("MPI_Comm") and not any("tag" in n for n in self.by_name)
         following = binding.arguments[binding.arguments.index(buffer) + 1 :][:2]
         keeps_address = f'contiguous({buffer.name}, "{buffer.name}")'
-        if not any(each.base == "MPI_Datatype" for each in binding.arguments):
+        if not binding.has_datatypes:
             has_size = following and following[0].form == "integer" and following[0].intent == "in"
             return keeps_address if has_size else f"first_element({buffer.name})"
         if is_collective or not binding.outlasts_its_call:
@@ -252,7 +253,7 @@ class Writer:
         # A one-sided call on a single element, or a transfer in partitions.
         return f"first_element({buffer.name})" if binding.first("MPI_Win") else keeps_address
 
-    def with_descriptors(self, name: str, plain: str) -> str:
+    def with_descriptors(self, name: str, plain: str, descriptor: str) -> str:
         """The entry point of mpi_f08, and the one where sections with gaps may go."""
         binding = self.binding
         buffers = [argument for argument in binding.arguments if argument.is_buffer]
@@ -276,8 +277,8 @@ class Writer:
             f"if (!({are_plain})) [[unlikely]] return {call(f'general_{name}', '{}', 'ierror')}",
             call(plain, "address_of({})", "ierror"),
         ]
-        general_head = f"[[gnu::noinline]] {self.head(f'general_{name}', descriptors=True)}"
-        return define(general_head, general) + define(self.head(name, descriptors=True), usual)
+        general_head = f"[[gnu::noinline]] {self.head(f'general_{name}', descriptor)}"
+        return define(general_head, general) + define(self.head(name, descriptor), usual)
 
     def entry_points(self) -> Iterator[str]:
         binding = self.binding
@@ -293,7 +294,11 @@ class Writer:
         f08_body, suffix = f"f08_{binding.symbol}", "f08"
         self.is_f08 = True
         if binding.has_buffers and self.family["descriptors"]:
-            yield self.with_descriptors(f08_body, body)
+            yield self.with_descriptors(f08_body, body, "descriptor")
+            if binding.needs_its_buffers_in_place:
+                yield self.with_descriptors(f"bound_{binding.symbol}", body, "c_descriptor")
+                labels = [f"{prefix}{binding.symbol}_f08ts" for prefix in ("", "P")]
+                yield export(f"bound_{binding.symbol}", labels)
             suffix = "f08ts"
         elif binding.of_form("detached"):
             yield self.plain(f08_body)
@@ -322,7 +327,24 @@ def hand_written(forms: Forms, family: Entry) -> Iterator[str]:
         yield export(body, (name for pattern in patterns for name in expand_braces(pattern)))
 
 
-def render_fortran_entry_points(forms: Forms, family: Entry) -> str:
+def beyond_the_table(abi: Abi, forms: Forms, family: Entry) -> Iterator[str]:
+    """What else a prebuilt program may bind when it is loaded."""
+    served = {binding.symbol for binding in forms.bindings}
+    for name in abi.unserved:
+        if name not in served:
+            yield define(f"void unserved_{name}()", [f'missive_fortran_refuse("{name}");'])
+            names = header_names(name) + f08_names(name, ["f08", "f08ts"], family)
+            yield export(f"unserved_{name}", names)
+    for symbol, former in abi.former_names.items():
+        yield export(f"fortran_{symbol}", header_names(former) + f08_names(former, ["f08"], family))
+    for constant in abi.constants:
+        if constant.c_type in forms.handles:
+            yield f"extern const MPI_Fint value_of_{constant.name} = {constant.fortran};"
+            names = [family["constant_module"] + constant.name.lower()]
+            yield export(f"value_of_{constant.name}", names)
+
+
+def render_fortran_entry_points(abi: Abi, forms: Forms, family: Entry) -> str:
     headers = [
         f"library/{name}" for name in ("attributes", "callbacks", "peers", "procedures", "text")
     ]
@@ -339,4 +361,6 @@ def render_fortran_entry_points(forms: Forms, family: Entry) -> str:
         is_wanted = binding.small is None or family["large_counts"]
         if is_wanted and binding.function.family in family["prefixes"]:
             parts += Writer(binding, forms, family).entry_points()
-    return "\n".join([*parts, *hand_written(forms, family), "}\n"])
+    return "\n".join(
+        [*parts, *hand_written(forms, family), *beyond_the_table(abi, forms, family), "}\n"]
+    )

@@ -28,6 +28,20 @@ class Constant:
     value: int
 
 
+@dataclass(frozen=True)
+class Specific:
+    """One procedure of a module."""
+
+    binding: Binding
+    name: str
+    is_f08: bool = False
+    has_c_pointer: bool = False
+
+    @property
+    def is_bound(self) -> bool:
+        return self.is_f08 and self.binding.needs_its_buffers_in_place
+
+
 def constants(abi: Abi, forms: Forms, family: Entry) -> list[Constant]:
     keyvals = [name for names in forms.entries["predefined_attributes"].values() for name in names]
     values = {
@@ -99,15 +113,16 @@ def dimensions(argument: Argument, f08: bool) -> list[str]:
     return inner + ["*"] * argument.is_array
 
 
-def interface_body(
-    binding: Binding, name: str, f08: bool, c_pointer: bool = False
-) -> Iterator[str]:
+def interface_body(specific: Specific) -> Iterator[str]:
+    binding, name, f08 = specific.binding, specific.name, specific.is_f08
     unit = "subroutine" if binding.is_subroutine else "function"
     keywords = [argument.keyword for argument in binding.arguments]
-    yield f"{unit} {name}({', '.join(keywords + ['ierror'] * binding.has_ierror)})"
+    keywords += ["ierror"] * binding.has_ierror
+    label = f" bind(c,name='{name}')" if specific.is_bound else ""
+    yield f"{unit} {name}({', '.join(keywords)}){label}"
     yield "  import"
     for argument in binding.arguments:
-        as_pointer = c_pointer and argument.form == "base_pointer"
+        as_pointer = specific.has_c_pointer and argument.form == "base_pointer"
         attributes = [declare(argument, f08 or as_pointer, binding.is_from_mpi_1)]
         may_be_sentinel = argument.form in WITHOUT_OUTPUT_INTENT and argument.intent != "in"
         if f08 and argument.form != "procedure" and not may_be_sentinel:
@@ -126,29 +141,33 @@ def interface_body(
     yield f"end {unit}"
 
 
-def generic(name: str, specifics: dict[str, Iterable[str]]) -> Iterator[str]:
+def generic(name: str, specifics: list[Specific]) -> Iterator[str]:
     """A generic name with its interface bodies, and the same for the profiling name."""
     yield f"interface {name}"
-    for body in specifics.values():
-        yield from body
+    for specific in specifics:
+        yield from interface_body(specific)
     yield "end interface"
-    yield from (f"procedure({specific}) :: P{specific}" for specific in specifics)
+    yield from map(profiling_name, specifics)
     yield f"interface P{name}"
-    yield f"  procedure {', '.join('P' + specific for specific in specifics)}"
+    yield f"  procedure {', '.join('P' + specific.name for specific in specifics)}"
     yield "end interface"
+
+
+def profiling_name(specific: Specific) -> str:
+    label = f", bind(c, name='P{specific.name}')" if specific.is_bound else ""
+    return f"procedure({specific.name}){label} :: P{specific.name}"
 
 
 def mpi_interfaces(forms: Forms) -> Iterator[str]:
     for binding in forms.bindings:
-        name = binding.symbol
         if binding.small is not None:
             continue
-        body = interface_body(binding, name, f08=False)
+        usual = Specific(binding, binding.symbol)
         if binding.of_form("base_pointer"):
-            other = interface_body(binding, f"{name}_cptr", f08=False, c_pointer=True)
-            yield from generic(name, {name: body, f"{name}_cptr": other})
+            other = Specific(binding, f"{binding.symbol}_cptr", has_c_pointer=True)
+            yield from generic(binding.symbol, [usual, other])
         else:
-            yield from ("interface", *body, "end interface", f"procedure({name}) :: P{name}")
+            yield from ("interface", *interface_body(usual), "end interface", profiling_name(usual))
 
 
 def generic_name(binding: Binding) -> str:
@@ -172,12 +191,12 @@ def f08_interfaces(forms: Forms) -> Iterator[str]:
     for name, entry in forms.entries["predefined_callbacks"].items():
         if "type" in entry:
             yield f"procedure({entry['type']}) :: {name}"
-    generics: dict[str, dict[str, Iterable[str]]] = {}
+    generics: dict[str, list[Specific]] = {}
     for binding in forms.bindings:
         if not binding.is_from_mpi_1:
             name = binding.symbol + ("_f08ts" if binding.has_buffers else "_f08")
-            body = interface_body(binding, name, f08=True)
-            generics.setdefault(generic_name(binding), {})[name] = body
+            specific = Specific(binding, name, is_f08=True)
+            generics.setdefault(generic_name(binding), []).append(specific)
     for name, specifics in generics.items():
         yield from generic(name, specifics)
 

@@ -26,17 +26,19 @@ def resolve_includes(text: str, generated: dict[str, str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("family", help="the name of a folder in both abi/ and fortran/families/")
-    parser.add_argument("--entry-points", type=Path, required=True, help="where to write the C++")
+    parser.add_argument("--entry-points", type=Path, help="where to write the C++")
     parser.add_argument("--header", type=Path, help="where to write mpif.h")
     parser.add_argument("--modules", type=Path, help="where to write the modules' source")
     options = parser.parse_args()
 
     forms = Forms(SHIM / "fortran/forms.toml", Table(SHIM / "api"))
     family = read_toml(SHIM / "fortran/families" / options.family / "family.toml")
-    write_if_changed(options.entry_points, render_fortran_entry_points(forms, family))
+    abi = Abi(SHIM / "abi" / options.family)
+    if options.entry_points:
+        write_if_changed(options.entry_points, render_fortran_entry_points(abi, forms, family))
     for target, source in (options.header, "mpif.inc"), (options.modules, "modules.f90"):
         if target:
-            parts = render_fortran_declarations(Abi(SHIM / "abi" / options.family), forms, family)
+            parts = render_fortran_declarations(abi, forms, family)
             text = (SOURCES / source).read_text(encoding="utf-8")
             write_if_changed(target, resolve_includes(text, parts))
 

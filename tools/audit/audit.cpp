@@ -61,6 +61,24 @@ bool is_missing_cxx_symbol(const char* name) {
          after(name, "_ZTVN3MPI") != nullptr;
 }
 
+/// Whether it is a part of another MPI's mpi_f08 that our Fortran libraries lack: all of one from
+/// Intel's or LLVM's compiler, and of gfortran's the type information and what isn't standard.
+bool is_missing_fortran_symbol(const char* name) {
+  static constexpr const char* prefixes[] = {"mpi_f08_types_mp_",
+                                             "mpi_f08_compile_constants_mp_",
+                                             "mpi_f08_link_constants_mp_",
+                                             "mpi_f08_callbacks_mp_",
+                                             "_QMmpi_f08",
+                                             "__mpi_f08_types_MOD___",
+                                             "__mpi_f08_ext_MOD_",
+                                             "__mpi_f08_types_MOD_mpi_status_c",
+                                             "__mpi_f08_types_MOD_mpi_status_f082c"};
+  for (const char* prefix : prefixes)
+    if (after(name, prefix) != nullptr)
+      return true;
+  return false;
+}
+
 template <class... Text>
 void refuse(Text... parts) {
   static text_buffer message;
@@ -94,6 +112,13 @@ void check_cxx_imports(const link_map& user) {
     refuse(" uses MPI's C++ bindings (", symbol, *user.l_name != '\0' ? " in " : "", user.l_name,
            "), which MPI 3 removed and Missive does not provide. Change it to the C calls, and "
            "rebuild it with Missive's mpicxx.");
+}
+
+void check_fortran_imports(const link_map& user) {
+  if (const char* symbol = find_import(user, is_missing_fortran_symbol))
+    refuse(" uses a part of another MPI's Fortran modules (", symbol,
+           *user.l_name != '\0' ? " in " : "", user.l_name,
+           ") that Missive does not provide. Rebuild it with Missive's mpifort.");
 }
 
 /// glibc hands constructors the arguments of `main`. Our libraries lie beside this one.
@@ -132,6 +157,8 @@ char* la_objsearch(const char* name, std::uintptr_t* cookie, unsigned flag) {
     refuse_foreign(*library, name);
   if (library->role == library_role::cxx)
     check_cxx_imports(user);
+  if (library->role == library_role::fortran)
+    check_fortran_imports(user);
   // The loader searches under a lock, and copies the answer.
   static text_buffer path;
   return path.clear().append(our_folder.data()).append(library->stand_in).data();

@@ -39,4 +39,26 @@ struct descriptor {
   dimension dimensions[most_dimensions];
 };
 
+/// How it passes one to a procedure with `bind(c)`: its `CFI_cdesc_t`. Only then does a component
+/// of an array of structures arrive in place, and not as a temporary copy.
+struct c_descriptor {
+  struct dimension {
+    std::ptrdiff_t lower_bound;
+    std::ptrdiff_t extent;
+    std::ptrdiff_t byte_stride;
+  };
+
+  [[nodiscard]] bool is_plain() const noexcept {
+    return rank == 0 || (rank == 1 && dimensions[0].byte_stride == element_size);
+  }
+
+  void* first_element;
+  std::ptrdiff_t element_size;
+  std::int32_t version;
+  std::int8_t rank;
+  std::int8_t attribute;
+  std::int16_t type;
+  dimension dimensions[descriptor::most_dimensions];
+};
+
 } // namespace missive::fortran

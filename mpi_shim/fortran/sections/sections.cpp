@@ -1,7 +1,6 @@
 #include "mpi_shim/fortran/sections/sections.hpp"
 
 #include "mpi_shim/fortran/library/arguments.hpp"
-#include "mpi_shim/fortran/sections/shape.hpp"
 
 #include <cstring>
 #include <memory>
@@ -60,36 +59,36 @@ private:
   std::vector<entry> entries_;
 };
 
-void* sections::first_element(const descriptor* array) noexcept {
+void* sections::first_element(const shape& array) noexcept {
   has_gaps(array);
-  return address_of(array);
+  return array.address();
 }
 
-void* sections::contiguous(const descriptor* array, const char* name) noexcept {
+void* sections::contiguous(const shape& array, const char* name) noexcept {
   if (has_gaps(array))
     refuse(MPI_ERR_BUFFER, name, "is an array section with gaps, but this call keeps its address");
-  return address_of(array);
+  return array.address();
 }
 
-void* sections::copy(const descriptor* array, access use) noexcept {
+void* sections::copy(const shape& array, access use) noexcept {
   if (!has_gaps(array))
-    return address_of(array);
+    return array.address();
   if (copies_ == nullptr)
     copies_ = new copies;
-  void* const address = copies_->add(shape(*array), use, request_ != nullptr);
+  void* const address = copies_->add(array, use, request_ != nullptr);
   if (address == nullptr)
     refuse(MPI_ERR_NO_MEM, "an array section", "has gaps, and there is no memory for a copy of it");
   return address;
 }
 
-void* sections::describe_elements(const descriptor* array, const char* name, access use,
-                                  MPI_Count count, MPI_Fint*& datatype) {
+void* sections::describe_elements(const shape& array, const char* name, access use, MPI_Count count,
+                                  MPI_Fint*& datatype) {
   if (!has_gaps(array) || count <= 0 || *datatype == MPI_DATATYPE_NULL)
-    return address_of(array);
+    return array.address();
   MPI_Count size = 0;
   code_ = PMPI_Type_size_c(*datatype, &size);
   if (!is_usable() || size == 0)
-    return address_of(array);
+    return array.address();
   MPI_Aint start = 0;
   MPI_Aint extent = 0;
   MPI_Aint true_start = 0;
@@ -97,14 +96,13 @@ void* sections::describe_elements(const descriptor* array, const char* name, acc
   PMPI_Type_get_extent(*datatype, &start, &extent);
   PMPI_Type_get_true_extent(*datatype, &true_start, &true_extent);
 
-  const shape section(*array);
   const MPI_Aint reach = (count - 1) * extent;
   if (true_start + std::min<MPI_Aint>(reach, 0) < 0 ||
       true_start + true_extent + std::max<MPI_Aint>(reach, 0) >
-          static_cast<MPI_Aint>(section.bytes())) {
+          static_cast<MPI_Aint>(array.bytes())) {
     refuse(MPI_ERR_COUNT, name, "is an array section that is too small for its count and datatype");
-  } else if (true_start == 0 && true_extent == extent && section.is_tiled_by(extent)) {
-    types_[type_count_] = section.describe(count, *datatype, extent);
+  } else if (true_start == 0 && true_extent == extent && array.is_tiled_by(extent)) {
+    types_[type_count_] = array.describe(count, *datatype, extent);
     datatype = &types_[type_count_++];
   } else if (request_ != nullptr) {
     return copy(array, use);
@@ -113,7 +111,7 @@ void* sections::describe_elements(const descriptor* array, const char* name, acc
            "is an array section whose gaps fall inside its datatype; pass the whole array with a "
            "datatype that skips them");
   }
-  return address_of(array);
+  return array.address();
 }
 
 void sections::finish(MPI_Fint* ierror) {
@@ -127,12 +125,12 @@ void sections::finish(MPI_Fint* ierror) {
   report(ierror, code_);
 }
 
-bool sections::has_gaps(const descriptor* array) noexcept {
-  if (array->first_element != nullptr && !array->is_from_gfortran())
+bool sections::has_gaps(const shape& array) noexcept {
+  if (array.is_foreign())
     refuse(MPI_ERR_BUFFER, "the buffer",
            "comes from an mpi_f08 that was not compiled by gfortran. Rebuild the program with "
            "Missive's mpifort");
-  return is_usable() && !shape(*array).is_contiguous();
+  return is_usable() && !array.is_contiguous();
 }
 
 void sections::refuse(int error_class, const char* name, const char* reason) noexcept {

@@ -3,17 +3,9 @@
 // mpi_f08 takes array sections that aren't contiguous. A call treats one like a contiguous copy of
 // its elements.
 
-#include "mpi_shim/fortran/hooks.hpp"
-#include "mpi_shim/fortran/library/descriptor.hpp"
-
-#include <family.hpp>
+#include "mpi_shim/fortran/sections/shape.hpp"
 
 namespace missive::fortran {
-
-/// The address of the first element, or the special buffer of mpif.h that `array` stands for.
-inline void* address_of(const descriptor* array) noexcept {
-  return array->rank == 0 ? family::as_in_header(array->first_element) : array->first_element;
-}
 
 enum class access : bool { read, written };
 
@@ -25,15 +17,15 @@ public:
   sections(const sections&) = delete;
   sections& operator=(const sections&) = delete;
 
-  void* first_element(const descriptor* array) noexcept;
+  void* first_element(const shape& array) noexcept;
   /// For memory that MPI keeps as it is.
-  void* contiguous(const descriptor* array, const char* name) noexcept;
+  void* contiguous(const shape& array, const char* name) noexcept;
   /// The copy lasts until the call, or its request, has finished.
-  void* copy(const descriptor* array, access use) noexcept;
+  void* copy(const shape& array, access use) noexcept;
 
   /// Replaces the count and the datatype with ones that skip the gaps, or else makes a copy.
   template <class Count>
-  void* describe(const descriptor* array, const char* name, access use, Count*& count,
+  void* describe(const shape& array, const char* name, access use, Count*& count,
                  MPI_Fint*& datatype) {
     static Count one = 1;
     MPI_Fint* const given = datatype;
@@ -54,9 +46,9 @@ private:
 
   static constexpr int most_buffers = 3;
 
-  void* describe_elements(const descriptor* array, const char* name, access use, MPI_Count count,
+  void* describe_elements(const shape& array, const char* name, access use, MPI_Count count,
                           MPI_Fint*& datatype);
-  bool has_gaps(const descriptor* array) noexcept;
+  bool has_gaps(const shape& array) noexcept;
   void refuse(int error_class, const char* name, const char* reason) noexcept;
 
   const char* call_;

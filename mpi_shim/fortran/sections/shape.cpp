@@ -1,6 +1,7 @@
 #include "mpi_shim/fortran/sections/shape.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 namespace missive::fortran {
@@ -18,24 +19,30 @@ void copy_run(std::byte* to, const std::byte* from, std::ptrdiff_t bytes) noexce
 
 } // namespace
 
-shape::shape(const descriptor& array) noexcept
-    : first_(static_cast<std::byte*>(array.first_element)), run_(array.element_size) {
-  // An array that isn't allocated has no bounds.
-  if (first_ == nullptr || run_ == 0)
-    return;
-  for (int index = 0; index < array.rank; ++index) {
-    const auto& [stride, lower_bound, upper_bound] = array.dimensions[index];
-    const level next{upper_bound - lower_bound + 1,
-                     stride * std::max(array.span, array.element_size)};
-    if (next.count <= 0) {
-      depth_ = 0;
-      return;
-    }
-    if (depth_ == 0 && next.stride == run_)
-      run_ *= next.count;
-    else if (next.count > 1)
-      levels_[depth_++] = next;
+// An array that isn't allocated has no bounds.
+shape::shape(const descriptor* array) noexcept
+    : first_(static_cast<std::byte*>(address_of(array))), run_(array->element_size),
+      is_foreign_(first_ != nullptr && !array->is_from_gfortran()) {
+  for (int index = 0; first_ != nullptr && !is_foreign_ && index < array->rank; ++index) {
+    const auto& [stride, lower_bound, upper_bound] = array->dimensions[index];
+    add({upper_bound - lower_bound + 1, stride * std::max(array->span, array->element_size)});
   }
+}
+
+shape::shape(const c_descriptor* array) noexcept
+    : first_(static_cast<std::byte*>(address_of(array))), run_(array->element_size) {
+  for (int index = 0; first_ != nullptr && index < array->rank; ++index)
+    add({array->dimensions[index].extent, array->dimensions[index].byte_stride});
+}
+
+void shape::add(level next) noexcept {
+  // It is empty, or of assumed size.
+  if (next.count <= 0 || run_ == 0)
+    run_ = depth_ = 0;
+  else if (depth_ == 0 && next.stride == run_)
+    run_ *= next.count;
+  else if (next.count > 1)
+    levels_[depth_++] = next;
 }
 
 std::size_t shape::bytes() const noexcept {
@@ -91,7 +98,7 @@ MPI_Datatype shape::describe(MPI_Count count, MPI_Datatype element, std::ptrdiff
   std::array<MPI_Datatype, most> slices{element};
   std::array<MPI_Count, most> slice_sizes{1};
   std::array<level, most> all{level{run_ / size, size}};
-  std::copy_n(levels_.begin(), depth_, all.begin() + 1);
+  std::copy_n(levels_, depth_, all.begin() + 1);
   for (int index = 0; index < depth_; ++index) {
     const auto [repeats, stride] = all[index];
     PMPI_Type_create_hvector_c(repeats, 1, stride, slices[index], &slices[index + 1]);

@@ -3,16 +3,27 @@
 #include "mpi_shim/fortran/hooks.hpp"
 #include "mpi_shim/fortran/library/descriptor.hpp"
 
-#include <array>
+#include <family.hpp>
+
 #include <cstddef>
 
 namespace missive::fortran {
 
+/// The address of the first element, or the special buffer of mpif.h that `array` stands for.
+template <class Descriptor>
+void* address_of(const Descriptor* array) noexcept {
+  return array->rank == 0 ? family::as_in_header(array->first_element) : array->first_element;
+}
+
 /// Where the bytes of an array section are. It outlives the descriptor.
 class shape {
 public:
-  explicit shape(const descriptor& array) noexcept;
+  shape(const descriptor* array) noexcept;
+  shape(const c_descriptor* array) noexcept;
 
+  [[nodiscard]] void* address() const noexcept { return first_; }
+  /// Its descriptor came from another compiler, so nothing is known of it.
+  [[nodiscard]] bool is_foreign() const noexcept { return is_foreign_; }
   [[nodiscard]] bool is_contiguous() const noexcept { return depth_ == 0; }
   /// Only of one that isn't contiguous: an array of assumed size doesn't know its size.
   [[nodiscard]] std::size_t bytes() const noexcept;
@@ -34,15 +45,17 @@ private:
     std::ptrdiff_t stride;
   };
 
+  void add(level next) noexcept;
   template <class Visitor>
   void for_each_run(const Visitor& visit) const noexcept;
 
   std::byte* first_;
   /// The length of each contiguous piece.
   std::ptrdiff_t run_;
+  bool is_foreign_ = false;
   int depth_ = 0;
   /// The innermost comes first.
-  std::array<level, descriptor::most_dimensions> levels_;
+  level levels_[descriptor::most_dimensions];
 };
 
 } // namespace missive::fortran
