@@ -1,4 +1,4 @@
-"""Programs that were compiled and linked against the real headers, modules and libraries of others."""
+"""Programs that were built with the real headers, modules and libraries of other MPIs."""
 
 import re
 from collections.abc import Sequence
