@@ -89,6 +89,7 @@ ROWS = (
     Row("neighbours", "neighbour allgather, 3 KB", "neighbor_allgather:3000"),
     Row("neighbours", "neighbour alltoall, 48 KB", "neighbor_alltoall:48000"),
     Row("neighbours", "neighbour alltoall, 1.5 MB", "neighbor_alltoall:1500000"),
+    Row("neighbours", "the same, freshly written", "neighbor_alltoall:1500000:fresh"),
     Row("overheads", "match among 1,500 messages", "match:1500"),
     Row("overheads", "match among 1,500 receives", "match_posted:1500"),
     Row("overheads", "duplicate and free", "duplicate"),
