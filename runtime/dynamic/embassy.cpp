@@ -67,12 +67,13 @@ void embassy::take_leave() {
     for (unsigned index = 0; index < shard_count; ++index)
       actor.shard_at(index).owner().run([&] { is_free &= endpoints_[index]->take_leave(); });
     if (is_free)
-      return;
+      break;
     if (actor.progress(all_shards))
       pause = 10us;
     else
       std::this_thread::sleep_for(pause);
   }
+  has_taken_leave_.store(true);
 }
 
 peer_id embassy::self() const noexcept {

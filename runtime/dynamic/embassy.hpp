@@ -23,6 +23,7 @@ public:
 
   /// See `take_leave_of_other_jobs`.
   void take_leave();
+  [[nodiscard]] bool has_taken_leave() const noexcept { return has_taken_leave_.load(); }
 
 private:
   embassy();
@@ -48,6 +49,7 @@ private:
   calling_card card_;
   net::switchboard board_;
   std::array<foreign_endpoint*, shard_count> endpoints_{};
+  std::atomic<bool> has_taken_leave_{false};
 };
 
 } // namespace missive

@@ -1,6 +1,7 @@
 #include "runtime/dynamic/own_launchers.hpp"
 
 #include "base/error.hpp"
+#include "runtime/dynamic/embassy.hpp"
 #include "runtime/startup/spawn_request.hpp"
 #include "runtime/startup/wire.hpp"
 
@@ -47,7 +48,8 @@ private:
 
   void finish(int status) {
     // A failed job takes its children with it, and a forked copy has none.
-    if (status != 0 || ::getpid() != owner_)
+    const embassy* const abroad = embassy::find();
+    if (status != 0 || (abroad != nullptr && !abroad->has_taken_leave()) || ::getpid() != owner_)
       return;
     std::fflush(stdout);
     const std::scoped_lock lock(mutex_);

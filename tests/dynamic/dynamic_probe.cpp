@@ -242,7 +242,7 @@ void many() {
   std::puts("tidy");
 }
 
-/// A child ends as `words[2]` says, while its parent waits for a message.
+/// A child or the parent ends as `words[2]` says, while the others wait.
 void fail() {
   MPI_Comm both = other_side(2);
   const std::string how = words[2];
@@ -257,6 +257,8 @@ void fail() {
     MPI_Abort(MPI_COMM_WORLD, 7);
   if (is_child() && rank_in() == 1 && how == "crash")
     std::raise(SIGKILL);
+  if (!is_child() && how == "desert")
+    std::exit(0);
   while (true)
     ::pause();
 }

@@ -82,7 +82,7 @@ class Connecting(JobTest):
         for end in socket.socketpair():
             with end:
                 processes.append(
-                    subprocess.Popen([PROBE, "join"], stdin=end, stdout=subprocess.PIPE)
+                    subprocess.Popen([PROBE, "join"], stdin=end.fileno(), stdout=subprocess.PIPE)
                 )
                 self.addCleanup(processes[-1].kill)
         said = sorted(process.communicate(timeout=TIME_LIMIT)[0] for process in processes)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from functools import partial
 from pathlib import Path
 
 from beds import other_version
@@ -9,6 +10,10 @@ from jobs import BUILD, MISSIVE, MPIEXEC, JobTest, Word, cached, is_running, mai
 
 PROBE = BUILD / "tests/dynamic/dynamic_probe"
 STARTS: tuple[tuple[Word, ...], ...] = ((MPIEXEC, "-n", 1), ())
+
+
+def has_ended(process: int) -> bool:
+    return not is_running(process)
 
 
 def listening_addresses(process: int) -> set[str]:
@@ -101,6 +106,10 @@ class Spawning(JobTest):
         result = run(PROBE, "fail", "crash", env={"MISSIVE_NETWORK_TIMEOUT": "3"})
         self.assert_fails(result, 1, r"rank 0 on .* lost rank \d of another job")
 
+    def test_a_parent_that_does_not_finalize_takes_its_children_along(self) -> None:
+        for process in map(int, self.output(run(PROBE, "fail", "desert")).split()):
+            self.await_that(partial(has_ended, process))
+
     def test_they_listen_on_loopback_and_end_with_a_killed_parent(self) -> None:
         loopback = {"0100007F", "00000000000000000000000001000000"}
         for start in STARTS:
@@ -111,7 +120,7 @@ class Spawning(JobTest):
                 self.assertLessEqual(listening_addresses(process), loopback)
             job.process.send_signal(signal.SIGKILL)
             for process in processes:
-                self.await_that(lambda: not is_running(process))  # noqa: B023
+                self.await_that(partial(has_ended, process))
 
     def test_a_launcher_of_another_version_is_refused(self) -> None:
         library = BUILD / "lib/libmissive.so.0"
