@@ -194,6 +194,43 @@ void cousins() {
   exercise_and_disconnect(both);
 }
 
+/// A window and the file `words[2]`, on a communicator of two jobs.
+void share() {
+  MPI_Comm both = other_side(2);
+  MPI_Comm all = merged(both);
+  const int rank = rank_in(all);
+  const int size = size_of(all);
+  const int one = 1;
+  int* counter = nullptr;
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Win_allocate(sizeof one, sizeof one, MPI_INFO_NULL, all, static_cast<void*>(&counter),
+                   &window);
+  *counter = 0;
+  MPI_Barrier(all);
+  MPI_Win_lock_all(0, window);
+  for (int target = 0; target < size; ++target)
+    MPI_Accumulate(&one, 1, MPI_INT, target, 0, 1, MPI_INT, MPI_SUM, window);
+  MPI_Win_unlock_all(window);
+  MPI_Win_fence(0, window);
+  require(*counter == size, "the window");
+  MPI_Win_free(&window);
+
+  MPI_File file = MPI_FILE_NULL;
+  MPI_File_open(all, words[2], MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+  const char letter = static_cast<char>('a' + rank);
+  MPI_File_write_ordered(file, &letter, 1, MPI_CHAR, MPI_STATUS_IGNORE);
+  MPI_File_write_shared(file, "+", 1, MPI_CHAR, MPI_STATUS_IGNORE);
+  MPI_File_write_at_all(file, 3 * size - 1 - rank, &letter, 1, MPI_CHAR, MPI_STATUS_IGNORE);
+  MPI_File_close(&file);
+
+  MPI_Comm neighbours = MPI_COMM_NULL;
+  MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &neighbours);
+  require(size_of(neighbours) == size_of(), "those who share memory");
+  MPI_Comm_free(&neighbours);
+  MPI_Comm_free(&all);
+  MPI_Comm_disconnect(&both);
+}
+
 /// The child reads nothing until its parent is finalizing.
 void last_words() {
   MPI_Comm both = other_side(1);
@@ -230,15 +267,12 @@ void many() {
     MPI_Comm_disconnect(&parent);
     return;
   }
-  int early = 0;
-  for (int round = 0; round < 40; ++round) {
+  // Each shard keeps one, and a launcher that has ended is only noticed by the next spawn.
+  const int allowed = open_descriptors() + 24;
+  for (int round = 0; round < 40 || open_descriptors() > allowed; ++round) {
     MPI_Comm children = spawn(1);
     MPI_Comm_disconnect(&children);
-    if (round == 0)
-      early = open_descriptors();
   }
-  while (open_descriptors() > early + 8)
-    ::usleep(1000);
   std::puts("tidy");
 }
 
@@ -328,7 +362,8 @@ int main(int argc, char** argv) {
                                                  {"cousins", cousins}, {"last_words", last_words},
                                                  {"outlive", outlive}, {"many", many},
                                                  {"fail", fail},       {"serve", serve},
-                                                 {"call", call},       {"join", join}};
+                                                 {"call", call},       {"join", join},
+                                                 {"share", share}};
   scenes.at(argv[1])();
   return MPI_Finalize();
 }

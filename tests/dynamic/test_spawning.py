@@ -79,6 +79,10 @@ class Spawning(JobTest):
         result = run(MPIEXEC, "-n", 3, PROBE, "cousins", "both")
         self.assertEqual(self.output(result), "7 together\n")
 
+    def test_windows_and_files_span_jobs(self) -> None:
+        self.output(run(MPIEXEC, "-n", 2, PROBE, "share", self.folder / "file"))
+        self.assertEqual((self.folder / "file").read_text(), "abcd++++dcba")
+
     def test_either_side_may_exit_first(self) -> None:
         self.assertEqual(self.output(run(PROBE, "outlive", "child")), "alone\n")
         for first in "child", "parent":
