@@ -6,6 +6,7 @@
 #include "runtime/dynamic/home.hpp"
 #include "runtime/dynamic/ties.hpp"
 #include "runtime/job_transport.hpp"
+#include "runtime/recording/ledger.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -35,6 +36,8 @@ instance::instance(bool multithreaded) {
   const settings& tuning = process_settings();
   job_ = join_job();
   diagnostics::enrol(*job_);
+  if (recording::is_on())
+    recording::connect(*job_);
   job_info& info = job_->info();
   const auto self = static_cast<peer_id>(info.rank);
   const auto size = static_cast<unsigned>(info.size);
@@ -108,6 +111,8 @@ void instance::leave_if_unused() {
   actor_->flush();
   actor_->carrier().set_stage(job_stage::left);
   actor_->set_background_thread(false);
+  if (recording::is_on())
+    recording::report_all(actor_->carrier());
   job_->leave();
   has_left_ = true;
 }

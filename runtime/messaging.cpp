@@ -3,6 +3,7 @@
 #include "runtime/device/transfers.hpp"
 #include "runtime/progress/shard.hpp"
 #include "runtime/rank_actor.hpp"
+#include "runtime/recording/hooks.hpp"
 
 namespace missive {
 namespace {
@@ -75,7 +76,8 @@ void withdraw(request& promise, shard& home) {
 bool detail::try_send_run(shard& home, peer_id peer, context_id context,
                           std::uint64_t source_and_tag, std::byte* data, std::size_t bytes) {
   const envelope label = envelope::from_words(context, source_and_tag);
-  if (const ownership::bias owned(home.owner()); owned && !cuda::may_be_loaded()) [[likely]]
+  if (const ownership::bias owned(home.owner());
+      owned && !cuda::may_be_loaded() && !recording::is_on()) [[likely]]
     if (link* const route = home.find_link(peer)) [[likely]]
       return route->out().try_send(label, {data, bytes, nullptr});
   return try_send(home, peer, label, {data, bytes, nullptr});
@@ -87,7 +89,10 @@ bool detail::try_send_run(shard& home, peer_id peer, context_id context,
     return false;
   bool sent = false;
   home.owner().run([&] {
+    const std::uint64_t when = recording::is_on() ? recording::trace_time() : 0;
     sent = home.link_to(peer).out().try_send(label, data);
+    if (recording::is_on() && sent)
+      recording::note_send(when, peer, label, data.bytes);
     home.settle();
   });
   return sent;
@@ -106,6 +111,8 @@ void start_send(request& promise, const recipient& to, const buffer& data, send_
     promise.hold(data);
     promise.label = to.label;
     promise.mode = mode;
+    if (recording::is_on())
+      recording::note_send(recording::trace_time(), to.peer, to.label, data.bytes);
     out.start(promise);
     home.settle();
   });

@@ -5,6 +5,7 @@
 #include "runtime/progress/shard.hpp"
 #include "runtime/progress/sleepers.hpp"
 #include "runtime/progress/statistics.hpp"
+#include "runtime/recording/hooks.hpp"
 
 #include <sys/single_threaded.h>
 
@@ -87,21 +88,30 @@ bool rank_actor::progress(shard_set shards) {
 
 void rank_actor::wait(shard_set shards, const condition& goal) {
   backoff pace(options_.crowded, std::chrono::microseconds(options_.tuning.spin_microseconds));
+  std::uint64_t idle_since = 0;
+  const auto note_idling = [&] {
+    if (recording::is_on())
+      idle_since = recording::note_waiting(idle_since);
+  };
   for (std::uint8_t busy_polls = 0;;) {
     bool happened = poll(shards);
     if (goal.holds())
       return;
     if (!happened) {
+      note_idling();
       const backoff::advice advice = pace.pause();
       if (advice == backoff::advice::look_around)
         happened = poll(unarmed(own_shards() & ~shards));
       else if (advice == backoff::advice::sleep)
         happened = sleep(shards, goal);
+      note_idling();
     } else if (++busy_polls == 0) {
       poll(unarmed(own_shards() & ~shards));
     }
-    if (happened)
+    if (happened) {
       pace.reset();
+      idle_since = 0;
+    }
   }
 }
 

@@ -30,6 +30,9 @@ add_library(mpiexec_parts STATIC ${mpiexec_sources}
 target_include_directories(mpiexec_parts SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})
 target_link_libraries(mpiexec_parts PUBLIC missive_tools)
 missive_precompile(mpiexec_parts)
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/mpiexec/recording/page.html)
+set_source_files_properties(mpiexec/recording/profile.cpp PROPERTIES
+  COMPILE_DEFINITIONS MISSIVE_PROFILE_PAGE="${page}" OBJECT_DEPENDS ${page})
 # None of this is hot, and it compiles in half the time.
 target_compile_options(mpiexec_parts PRIVATE $<$<CONFIG:Release>:-O1>)
 add_executable(mpiexec mpiexec/main.cpp)

@@ -1,6 +1,7 @@
 // How a worker runs one actor. This depends on the inside of CAF's scheduled_actor.
 
 #include "actors/scheduling/scheduler.hpp"
+#include "runtime/recording/hooks.hpp"
 
 #include <caf/scheduled_actor.hpp>
 #include <caf/send.hpp>
@@ -38,6 +39,15 @@ caf::resumable::resume_result resume(caf::scheduled_actor& actor, caf::execution
     return actor.resume(&host, messages_a_turn);
   return actor.mailbox().try_block() ? caf::resumable::awaiting_message
                                      : caf::resumable::resume_later;
+}
+
+/// Runs `turn`, and books its time under the actor's name.
+template <class Turn>
+auto timed(const caf::scheduled_actor* actor, const Turn& turn) {
+  if (!recording::is_on())
+    return turn();
+  const recording::stopwatch watch(actor != nullptr ? actor->name() : "(unnamed work)");
+  return turn();
 }
 
 } // namespace
@@ -83,8 +93,10 @@ caf::resumable* worker::pop() {
 void worker::run(caf::resumable& job) {
   caf::scheduled_actor* const actor = actor_of(job);
   running_.push_back(actor);
-  if ((actor != nullptr ? resume(*actor, *this) : job.resume(this, messages_a_turn)) ==
-      caf::resumable::resume_later)
+  const auto turn = [&] {
+    return actor != nullptr ? resume(*actor, *this) : job.resume(this, messages_a_turn);
+  };
+  if (timed(actor, turn) == caf::resumable::resume_later)
     exec_later(&job);
   else
     intrusive_ptr_release(&job);
@@ -97,8 +109,8 @@ void worker::run(direct_call& call) {
   // The directory keeps the actor alive until it ends, and its message after that.
   caf::scheduled_actor& actor = *call.actor;
   running_.push_back(&actor);
-  const result outcome =
-      call.message && is_plain(actor) ? actor.activate(this, *call.message) : result::skipped;
+  const auto turn = [&] { return actor.activate(this, *call.message); };
+  const result outcome = call.message && is_plain(actor) ? timed(&actor, turn) : result::skipped;
   if (outcome == result::skipped && call.message)
     actor.get_normal_queue().push_back(std::move(call.message));
   // Its credit leaves before a probe can find the actor idle.

@@ -23,11 +23,23 @@ OPENING = """\
 #pragma GCC visibility pop
 
 #include "mpi_shim/errors/handlers.hpp"
+#include "runtime/recording/hooks.hpp"
 {includes}
 
 using namespace missive::mpi;
 
 extern "C" {{
+"""
+
+TIMED = """\
+[[gnu::alias("P{symbol}")]] static decltype(P{symbol}) own_{symbol};
+[[gnu::noinline, gnu::cold]] {head} {{
+  static constinit missive::recording::call_site site{{"{symbol}"}};
+  const missive::recording::stopwatch watch(site);
+  // Volatile, so that it is not compiled a second time here.
+  auto* volatile entry_point = &own_{symbol};
+  return entry_point({names});
+}}
 """
 
 
@@ -125,7 +137,7 @@ def error_statement(function: Function, quick: bool) -> str:
     return f'return raise_error(caught, "{function.symbol}", {next(scopes, "nullptr")});'
 
 
-def definition(function: Function, head: str, fallback: str = "") -> str:
+def definition(function: Function, head: str, opening: str = "", fallback: str = "") -> str:
     call = Call(function, fallback)
     # Quick conversions never throw, and their fallback must stay a jump.
     before, guarded = (call.conversions, []) if fallback else ([], call.conversions)
@@ -138,18 +150,21 @@ def definition(function: Function, head: str, fallback: str = "") -> str:
             f"  {error_statement(function, quick=bool(fallback))}",
             "}",
         ]
-    return "\n  ".join([f"{head} {{", *before, *lines]) + "\n}\n"
+    return "\n  ".join([f"{head} {{{opening}", *before, *lines]) + "\n}\n"
 
 
 def entry_point(function: Function, abi: Abi) -> str:
     flatten = "[[gnu::flatten]] " if function.inline or function.quick else ""
-    text = fallback = ""
+    names = ", ".join(parameter.name for parameter in function.parameters)
+    # These two aren't static, or the compiler would give them other parameters, and call them
+    # where it should jump. The first comes back to the entry point with a stopwatch running.
+    text = TIMED.format(head=function.prototype("timed_"), symbol=function.symbol, names=names)
+    opening = f"\n  if (missive::recording::takes_call()) return timed_{function.symbol}({names});"
+    fallback = ""
     if function.quick:
-        # Not static, or the compiler would give it other parameters and call it instead.
-        text = definition(function, f"[[gnu::noinline]] {flatten}{function.prototype('general_')}")
-        names = ", ".join(parameter.name for parameter in function.parameters)
+        text += definition(function, f"[[gnu::noinline]] {flatten}{function.prototype('general_')}")
         fallback = f"return general_{function.symbol}({names});"
-    text += definition(function, flatten + function.prototype("P"), fallback)
+    text += definition(function, flatten + function.prototype("P"), opening, fallback)
     alias = f'gnu::weak, gnu::alias("P{function.symbol}")'
     if former := abi.former_names.get(function.symbol):
         text += f'[[{alias}, gnu::visibility("default")]] decltype({function.symbol}) {former};\n'

@@ -1,6 +1,7 @@
 #include "runtime/device/lane.hpp"
 
 #include "runtime/progress/shard.hpp"
+#include "runtime/recording/hooks.hpp"
 
 namespace missive::device {
 
@@ -24,6 +25,8 @@ task lane::drain() {
 void milestone::set(lane& behind) noexcept {
   lane_ = behind.is_open_ ? &behind : nullptr;
   is_armed_ = false;
+  set_at_ = recording::trace_time();
+  copied_ = std::exchange(behind.copied_, 0);
   is_recorded_ =
       lane_ != nullptr &&
       (event_ || behind.job_.check(event_.take(behind.owner(), cuda::resource::own_event))) &&
@@ -44,6 +47,8 @@ bool milestone::holds() const noexcept {
     state = query();
   if (state.is_over)
     std::exchange(lane_, nullptr)->job_.fences().clear();
+  if (state.is_over && recording::is_on())
+    recording::note_gpu_work(set_at_, copied_);
   return state.is_over;
 }
 

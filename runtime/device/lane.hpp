@@ -27,6 +27,7 @@ public:
 
   void copy(void* to, const void* from, std::size_t bytes) noexcept {
     queue(&cuda::context::copy, to, from, bytes);
+    copied_ += bytes;
   }
 
   /// Returns whether work can be queued.
@@ -42,6 +43,8 @@ private:
   lease own_;
   cuda::stream stream_ = nullptr;
   bool is_open_ = false;
+  /// Since the last milestone.
+  std::size_t copied_ = 0;
 };
 
 /// Holds once the work that a lane had when it was `set` is over. This is how a copy's event comes
@@ -58,6 +61,9 @@ private:
   [[nodiscard]] cuda::progress query() const noexcept;
 
   lease event_;
+  /// For a trace.
+  std::uint64_t set_at_ = 0;
+  std::size_t copied_ = 0;
   bool is_recorded_ = false;
   mutable bool is_armed_ = false;
   /// Null once it is reached.

@@ -5,6 +5,7 @@
 #include "runtime/protocols/diversion.hpp"
 #include "runtime/protocols/shared_copy.hpp"
 #include "runtime/protocols/thresholds.hpp"
+#include "runtime/recording/hooks.hpp"
 
 #include <algorithm>
 #include <array>
@@ -14,6 +15,8 @@ namespace missive {
 namespace {
 
 inline void accept(request& receive, std::size_t bytes) noexcept {
+  if (recording::is_on())
+    recording::note_match(receive.label, bytes);
   receive.stage = request::phase::committed;
   receive.bytes = bytes;
   if (bytes > receive.data.bytes) [[unlikely]] {

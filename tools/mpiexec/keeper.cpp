@@ -84,6 +84,8 @@ void keeper::serve_ranks() {
       boss_.ask_for_address(event.number);
     else if (event.what == wire::kind::address && wanted_.erase(event.rank) > 0)
       boss_.tell_address(event.rank, event.text);
+    else if (event.what == wire::kind::recording)
+      boss_.pass_up_recording(encode(event.rank, event.text));
     else if (event.what == wire::kind::spawn)
       offspring_.start(event.rank, event.attachment);
     else

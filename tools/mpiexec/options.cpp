@@ -1,6 +1,7 @@
 #include "tools/mpiexec/options.hpp"
 
 #include "base/error.hpp"
+#include "runtime/recording/records.hpp"
 #include "runtime/startup/environment.hpp"
 #include "runtime/startup/kernel_files.hpp"
 
@@ -66,6 +67,15 @@ deadlock_policy parse_policy(std::string_view source, std::string_view text) {
   if (found == names.end())
     fail(errc::invalid_argument, "{} needs end, report or ignore, not \"{}\"", source, text);
   return static_cast<deadlock_policy>(found - names.begin());
+}
+
+/// Without the check, `--profile ./app` would overwrite the program.
+std::string output_path(const reading& state, std::string_view ending) {
+  const std::string_view path = state.values[0];
+  if (!path.ends_with(ending))
+    fail(errc::invalid_argument, "{} needs the name of a file that ends in {}, not \"{}\"",
+         state.option, ending, path);
+  return std::string(path);
 }
 
 void ignore(reading& /*state*/) {}
@@ -140,6 +150,14 @@ std::vector<option_rule> option_rules() {
        {},
        [](reading& state) { state.job.environment["MISSIVE_CHECK"] = "1"; },
        "Find mismatched datatypes, roots, counts and operations, and leaked requests."},
+      {{"profile"},
+       {"FILE.html"},
+       [](reading& state) { state.job.profile = output_path(state, ".html"); },
+       "Write a page that shows where the time went, and who sent what to whom."},
+      {{"trace"},
+       {"FILE.json"},
+       [](reading& state) { state.job.trace = output_path(state, ".json"); },
+       "Write a timeline of calls, messages, actors and GPU copies for Perfetto."},
       {{"prefix"},
        {"FOLDER"},
        [](reading& state) { state.job.remote.prefix = std::filesystem::absolute(state.values[0]); },
@@ -262,6 +280,9 @@ job_options parse_options(std::span<char*> arguments) {
   for (app_options& app : state.job.apps)
     if (app.folder.empty())
       app.folder = state.job.apps[0].folder;
+  if (const int wanted = (state.job.profile.empty() ? 0 : recording::profile) +
+                         (state.job.trace.empty() ? 0 : recording::trace))
+    state.job.environment[recording::variable] = format("{}", wanted);
   return state.job;
 }
 

@@ -50,6 +50,9 @@ struct job_options {
   placement binding;
   remote_options remote;
   bool tag_output = false;
+  /// The files to write, if any. Agents aren't told them.
+  std::string profile;
+  std::string trace;
   /// Zero for none.
   std::chrono::seconds timeout{};
   deadlock_policy on_deadlock = deadlock_policy::end;

@@ -34,6 +34,8 @@ overseer::overseer(const assignment& share, keeper_link link, host_link* parent)
 int overseer::run(crew& members) {
   crew_ = &members;
   if (!is_agent())
+    recorder_.emplace(share_);
+  if (!is_agent())
     inspector_.emplace(share_, state_, [this](auto question) { crew_->survey(question); });
   try {
     members.conduct();
@@ -91,6 +93,15 @@ void overseer::time_out() {
     inspector_->describe_at_time_out(end_job);
   else
     end_job("");
+}
+
+void overseer::pass_up_recording(std::string_view body) {
+  if (is_agent()) {
+    parent_->send(topic::recording, body);
+  } else if (recorder_) {
+    const auto [rank, piece] = decode_for_rank(body);
+    recorder_->take(rank, piece);
+  }
 }
 
 void overseer::pass_up(std::string_view news) {
@@ -179,17 +190,17 @@ void overseer::obey(const frame& order) {
     decode(order.body, word);
     crew_->survey(diagnostics::summons::from_word(word));
   } else if (order.about == topic::lookup) {
-    const int rank = decode_address(order.body).first;
+    const int rank = decode_for_rank(order.body).first;
     record_reader::require(share_.covers(rank));
     crew_->find_address(rank);
   } else {
     record_reader::require(order.about == topic::address);
-    auto [rank, address] = decode_address(order.body);
+    auto [rank, address] = decode_for_rank(order.body);
     crew_->learn_address(rank, std::move(address));
   }
 }
 
-std::pair<int, std::string> overseer::decode_address(std::string_view body) const {
+std::pair<int, std::string> overseer::decode_for_rank(std::string_view body) const {
   std::pair<int, std::string> entry;
   decode(body, entry.first, entry.second);
   record_reader::require(entry.first < share_.layout.hosts.size());
@@ -241,13 +252,16 @@ int overseer::report_to_user() {
   const int failure = relay_.failure();
   // As in any pipeline, a reader that has seen enough is no news.
   const bool silent = outcome.status == 0 || (failure == EPIPE && outcome.status == 128 + SIGPIPE);
-  relay_.join(!silent);
+  relay_.join(!silent || recorder_->is_wanted());
+  const bool is_recorded = recorder_->finish();
   if (failure != 0 && failure != EPIPE)
     fail(errc::system, "cannot write the ranks' output: {}", std::strerror(failure));
   if (outcome.status != 0 && link_.report)
     return link_.report(state_);
   if (!silent)
     log_line(outcome.reason);
+  if (outcome.status == 0 && !is_recorded)
+    return EXIT_FAILURE;
   return outcome.status == 0 && failure == EPIPE ? 128 + SIGPIPE : outcome.status;
 }
 

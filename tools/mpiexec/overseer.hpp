@@ -9,6 +9,7 @@
 #include "tools/mpiexec/inspection/inspector.hpp"
 #include "tools/mpiexec/output_relay.hpp"
 #include "tools/mpiexec/progress.hpp"
+#include "tools/mpiexec/recording/recorder.hpp"
 
 namespace missive {
 
@@ -63,11 +64,13 @@ public:
   void ask_for_address(int rank);
   void tell_address(int rank, const std::string& address);
 
+  /// Takes the body of a `recording` frame to the overseer with no parent.
+  void pass_up_recording(std::string_view body);
   /// Takes encoded `host_news` to the inspector, which the overseer with no parent has.
   void pass_up(std::string_view news);
 
-  /// Reads the body of a `lookup` or `address` frame.
-  [[nodiscard]] std::pair<int, std::string> decode_address(std::string_view body) const;
+  /// Reads the body of a `lookup`, `address` or `recording` frame.
+  [[nodiscard]] std::pair<int, std::string> decode_for_rank(std::string_view body) const;
 
   [[nodiscard]] bool is_agent() const noexcept { return parent_ != nullptr; }
   [[nodiscard]] progress& state() noexcept { return state_; }
@@ -99,6 +102,7 @@ private:
   output_relay relay_;
   progress state_;
   progress reported_;
+  std::optional<recorder> recorder_;
   std::optional<inspector> inspector_;
   moment timeout_at_;
   moment patience_ends_ = never;

@@ -28,6 +28,8 @@ enum class topic : std::uint8_t {
   progress,
   /// From the agent: the `host_news` of one of its hosts.
   host_news,
+  /// From the agent: a rank, and a piece of what it has recorded.
+  recording,
   /// To the agent: the word of a `diagnostics::summons`, for its ranks.
   survey,
   /// To the agent, once and first.

@@ -107,8 +107,12 @@ void hub::attend() {
         boss_.pass_up(news->body);
         continue;
       }
+      if (news->about == topic::recording) {
+        boss_.pass_up_recording(news->body);
+        continue;
+      }
       record_reader::require(news->about == topic::lookup || news->about == topic::address);
-      auto [rank, address] = boss_.decode_address(news->body);
+      auto [rank, address] = boss_.decode_for_rank(news->body);
       if (news->about == topic::lookup)
         look_up(rank, &each);
       else
