@@ -11,6 +11,8 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+
 namespace missive::mpi {
 namespace {
 
@@ -135,7 +137,7 @@ void finalize() {
     return handle_table<comm_object>::withdraw_predefined();
   // What nobody has received by now must not hold up the end of a later session.
   process_buffer().abandon();
-  process_wide<std::vector<request_object*>>() = request_table::take_abandoned();
+  static_cast<void>(request_table::take_abandoned());
   stop_running();
 }
 

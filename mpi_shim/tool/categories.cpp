@@ -4,6 +4,7 @@
 #include "mpi_shim/tool/events.hpp"
 #include "mpi_shim/tool/performance_variables.hpp"
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 

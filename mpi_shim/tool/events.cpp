@@ -3,6 +3,7 @@
 #include "mpi_shim/tool/enumerations.hpp"
 #include "runtime/progress/statistics.hpp"
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstring>
