@@ -5,8 +5,6 @@ set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/missive
-# Without this, ccache leaves out every file that uses a precompiled header.
-export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 
 die() {
   echo "${0##*/}: $*" >&2
