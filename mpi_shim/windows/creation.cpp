@@ -108,8 +108,7 @@ void win_shared_query(const window_object& win, int rank, MPI_Aint& size, intege
     reject(MPI_ERR_RMA_FLAVOR, "win is dynamic, and so has no memory to share");
   if (rank == MPI_PROC_NULL) {
     rank = 0;
-    while (rank + 1 < win.ranks &&
-           (!win.core->part_of(rank).is_mapped || win.core->part_of(rank).bytes == 0))
+    while (rank + 1 < win.ranks && win.core->part_of(rank).bytes == 0)
       ++rank;
   }
   const windows::part& theirs = win.core->part_of(rank);
