@@ -23,9 +23,8 @@ constinit std::mutex users_mutex;
 
 /// Has a context of its own, so that finalizing never passes for a collective of the program's.
 ref<communicator> farewell_team(const communicator& world) {
-  auto team =
-      make_ref<communicator>(world.actor(), world.members(), world.rank(),
-                             communicator_identity{derive_context(world.identity().context, 0), 0});
+  auto team = make_ref<communicator>(world.actor(), world.members(), world.rank(),
+                                     communicator_identity{diagnostics::farewell_context(), 0});
   team->set_name(diagnostics::farewell_name);
   return team;
 }

@@ -31,6 +31,8 @@ message_note note_of(const envelope& label, std::size_t bytes) noexcept {
 }
 
 void add(message_list& list, const message_note& note) {
+  if (note.context == farewell_context())
+    return;
   ++list.total;
   if (note.is_awaited)
     list.notes.insert(list.notes.begin(), note);
@@ -133,20 +135,10 @@ private:
     return found;
   }
 
-  void look_for_outsiders(const group& members) {
-    if (!seen_groups_.insert(&members).second)
-      return;
-    for (int rank = 0; rank < members.size(); ++rank)
-      if (members.peer(rank) >= actor_.options().job_size)
-        return expect_outsiders();
-  }
-
   void note_teams() {
     listing::for_each([&](communicator& team, std::string_view name) {
       if (&team.actor() != &actor_)
         return;
-      look_for_outsiders(*team.members());
-      look_for_outsiders(*team.addressed());
       const context_id context = team.identity().context;
       const bool has_pending = with_pending_collectives_.contains(context);
       if (!is_mentioned(team) && !has_pending && said_.teams.size() >= most_idle_teams &&
@@ -175,7 +167,6 @@ private:
   /// The index of each one's wait. The requests may be gone, so they are only compared.
   std::map<const request*, std::size_t> awaited_;
   std::set<context_id> with_pending_collectives_;
-  std::set<const group*> seen_groups_;
   std::map<int, traffic_note> traffic_;
 };
 

@@ -44,9 +44,10 @@ std::string describe(std::uintptr_t address) {
 
 /// The standard's name for the entry point `symbol`, or nothing if it is none.
 std::string mpi_name(std::string_view symbol) {
-  for (const std::string_view prefix : {"general_", "P", "p"})
-    if (symbol.starts_with(prefix))
-      symbol.remove_prefix(prefix.size());
+  // An entry point has aliases and helpers, which put something before its name.
+  const std::size_t start = symbol.starts_with("pmpi_") ? 1 : symbol.find("MPI");
+  if (start != symbol.npos && !symbol.starts_with("_Z"))
+    symbol.remove_prefix(start);
   // Compilers split functions, and name the parts with a suffix.
   std::string name(symbol.substr(0, symbol.find('.')));
   if (name.starts_with("MPI_") || name.starts_with("MPIX_"))

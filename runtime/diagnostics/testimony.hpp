@@ -16,7 +16,7 @@ enum class detail : std::uint8_t {
   /// Only what a verdict needs.
   brief = 1,
   full,
-  /// The same with names and source lines, for which a rank must read its debug information.
+  /// Only the names and source lines for its last full answer, which need its debug information.
   named,
 };
 

@@ -5,6 +5,7 @@
 #include "runtime/diagnostics/inventory.hpp"
 #include "runtime/diagnostics/stacks.hpp"
 #include "runtime/diagnostics/thread_census.hpp"
+#include "runtime/dynamic/embassy.hpp"
 #include "runtime/progress/shard.hpp"
 #include "runtime/progress/sleepers.hpp"
 #include "runtime/startup/job_server.hpp"
@@ -26,7 +27,6 @@ constexpr auto stack_time = 1s;
 constexpr auto sample_time = 20ms;
 
 constinit job* own_job = nullptr;
-constinit std::atomic<bool> has_outsiders = false;
 
 /// Where sleepers leave their stacks. One may come too late for its survey.
 struct stack_box {
@@ -58,6 +58,12 @@ std::map<pid_t, call_stack> stacks_of(sleepers& room) {
   return std::move(box.stacks);
 }
 
+/// Only the background thread uses them.
+std::map<pid_t, call_stack>& last_stacks() {
+  static auto& stacks = *new std::map<pid_t, call_stack>;
+  return stacks;
+}
+
 struct sleeping_threads {
   explicit sleeping_threads(sleepers& room) {
     beds_ever = room.for_each([&](pid_t thread, bool is_asleep, const condition& goal) {
@@ -83,7 +89,7 @@ bool tally_shards(rank_actor& actor, testimony& said) {
       });
       home.for_each_link([&](const link& line) {
         if (line.peer() >= actor.options().job_size)
-          return expect_outsiders();
+          return;
         const channel_tally tally = line.wire().tally();
         said.network_sent += tally.sent;
         said.network_received += tally.received;
@@ -110,7 +116,8 @@ void judge(rank_actor& actor, function_ref<std::uint64_t()> catch_up, testimony&
       after.beds_ever != before.beds_ever)
     return;
   said.state = activity::blocked;
-  said.doubt = others.doubt;
+  said.doubt =
+      embassy::find() != nullptr ? "has met another job, which might yet send" : others.doubt;
   for (const std::uint64_t part : {handled, std::uint64_t{after.beds_ever}, after.threads.size(),
                                    others.fingerprint, said.network_sent, said.network_received})
     said.fingerprint = mix(said.fingerprint, part);
@@ -128,25 +135,31 @@ bool is_polling(const rank_actor& actor) {
   return polls() != before;
 }
 
-void describe(rank_actor& actor, detail wanted, testimony& said) {
+void locate(wait_note& note, const library_call& call) {
+  note.caller = call.caller();
+  note.callee = call.callee();
+  note.is_mpi = call.is_mpi();
+}
+
+void describe(rank_actor& actor, testimony& said) {
   const std::vector<pid_t> waiters = take_inventory(actor, said);
-  const std::map<pid_t, call_stack> stacks = stacks_of(actor.sleeping());
+  const std::map<pid_t, call_stack>& stacks = last_stacks() = stacks_of(actor.sleeping());
   std::vector<wait_note> located;
-  for (std::size_t index = 0; index < waiters.size(); ++index) {
-    const auto stack = stacks.find(waiters[index]);
-    if (stack == stacks.end())
-      continue;
-    const library_call call(stack->second);
-    wait_note& note = located.emplace_back(std::move(said.waits[index]));
-    note.caller = call.caller();
-    note.callee = call.callee();
-    note.is_mpi = call.is_mpi();
-    if (wanted == detail::named) {
-      note.call = call.name();
-      note.source = call.source();
-    }
-  }
+  for (std::size_t index = 0; index < waiters.size(); ++index)
+    if (const auto stack = stacks.find(waiters[index]); stack != stacks.end())
+      locate(located.emplace_back(std::move(said.waits[index])), library_call(stack->second));
   said.waits = std::move(located);
+}
+
+/// From the stacks of the last description, since its threads may not be asleep again yet.
+void name_calls(testimony& said) {
+  for (const auto& [thread, stack] : last_stacks()) {
+    const library_call call(stack);
+    wait_note& note = said.waits.emplace_back();
+    locate(note, call);
+    note.call = call.name();
+    note.source = call.source();
+  }
 }
 
 /// The job may be about to end, and what the program has printed shows how far it came.
@@ -165,8 +178,8 @@ void enrol(job& joined) {
     print_backtrace_on_crash(joined.info().rank);
 }
 
-void expect_outsiders() noexcept {
-  has_outsiders.store(true);
+std::uint64_t farewell_context() noexcept {
+  return derive_context(own_job->info().id, 0);
 }
 
 void testify(rank_actor& actor, std::uint32_t summons_word,
@@ -175,15 +188,16 @@ void testify(rank_actor& actor, std::uint32_t summons_word,
   const detail wanted = summons::from_word(summons_word).wanted;
   testimony said;
   said.rank = info.rank;
-  judge(actor, catch_up, said);
-  if (wanted != detail::brief) {
+  if (wanted == detail::named)
+    name_calls(said);
+  else
+    judge(actor, catch_up, said);
+  if (wanted == detail::full) {
     if (said.state == activity::running && is_polling(actor))
       said.state = activity::polling;
     catch_up();
-    describe(actor, wanted, said);
+    describe(actor, said);
   }
-  if (said.state == activity::blocked && has_outsiders.load())
-    said.doubt = "is connected to another job, which might yet send";
 
   const unique_fd socket =
       wire::connect(server_id(info, info.hosts.host_of(info.rank)), wire::port::testimony);
@@ -192,7 +206,7 @@ void testify(rank_actor& actor, std::uint32_t summons_word,
   if (socket && wire::peer_of(socket.get()).uid == ::geteuid())
     send_pieces(socket.get(), rest);
   ::shutdown(socket.get(), SHUT_WR);
-  if (wanted != detail::brief && said.state == activity::blocked)
+  if (wanted == detail::full && said.state == activity::blocked)
     flush_output();
 } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): silence convicts nobody.
 } catch (const std::exception& failure) {

@@ -18,9 +18,8 @@ namespace missive::diagnostics {
 /// Once, when the process has joined its job and before it has a `rank_actor`.
 void enrol(job& joined);
 
-/// From now on something outside the job may wake this rank, so the job is never ended as
-/// deadlocked. Any thread may call it.
-void expect_outsiders() noexcept;
+/// The context of the barrier that ends the job. Reports leave its messages out.
+[[nodiscard]] std::uint64_t farewell_context() noexcept;
 
 /// Answers a summons, in the background thread. `catch_up` handles all that has arrived, and
 /// returns a count that goes up whenever that thread handles anything.

@@ -144,6 +144,19 @@ static void joins_a_stuck_thread(void) {
   pthread_join(thread, NULL);
 }
 
+static void generalized_request_never_completed(void) {
+  MPI_Request request;
+  MPI_Grequest_start(NULL, NULL, NULL, NULL, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void skipped_fence(void) {
+  MPI_Win window;
+  MPI_Win_create(data, sizeof data, 1, MPI_INFO_NULL, WORLD, &window);
+  if (rank != 1)
+    MPI_Win_fence(0, window);
+}
+
 static void wrong_datatype(void) {
   if (rank == 0)
     MPI_Send(data, 4, MPI_INT, 1, 2, WORLD);
@@ -242,6 +255,8 @@ int main(int argc, char** argv) {
       SCENARIO(collectives_in_different_orders),
       SCENARIO(receive_from_broadcast),
       SCENARIO(joins_a_stuck_thread),
+      SCENARIO(generalized_request_never_completed),
+      SCENARIO(skipped_fence),
       SCENARIO(wrong_datatype),
       SCENARIO(wrong_field_in_a_held_message),
       SCENARIO(wrong_datatype_in_a_collective),

@@ -152,6 +152,35 @@ static void stopped_rank(void) {
   receive_release();
 }
 
+/* The child is a job of its own, and sends when it gets SIGUSR1. */
+static void waits_for_another_job(void) {
+  char* arguments[] = {"waits_for_another_job", NULL};
+  char program[4096] = "";
+  int process = getpid();
+  MPI_Comm other;
+  MPI_Comm_get_parent(&other);
+  if (other != MPI_COMM_NULL) {
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &awaited, NULL);
+    MPI_Send(&process, 1, MPI_INT, 0, 0, other);
+    sigwaitinfo(&awaited, NULL);
+    MPI_Send(data, 1, MPI_INT, 0, 1, other);
+    return;
+  }
+  if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+    abort();
+  MPI_Comm_spawn(program, arguments, 1, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE);
+  if (rank == 0) {
+    MPI_Recv(&process, 1, MPI_INT, 0, 0, other, MPI_STATUS_IGNORE);
+    printf("%d\n", process);
+    fflush(stdout);
+    MPI_Recv(data, 1, MPI_INT, 0, 1, other, MPI_STATUS_IGNORE);
+  }
+  MPI_Bcast(data, 1, MPI_INT, 0, WORLD);
+}
+
 /* On a slow link, both ranks sleep for long while data is on its way. */
 static void one_round_trip(void) {
   enum { count = 2000 };
@@ -215,6 +244,7 @@ int main(int argc, char** argv) {
       SCENARIO(thread_woken_by_a_signal),
       SCENARIO(thread_woken_by_a_timer),
       SCENARIO(stopped_rank),
+      SCENARIO(waits_for_another_job),
       SCENARIO(one_round_trip),
       SCENARIO(busy_mailboxes),
       SCENARIO(unlike_but_matching),

@@ -52,6 +52,8 @@ DEADLOCKS = [
         f"{WORLD}. Missing: rank 1", "on unnamed communicator", "Missing: rank 0", "0 -> 1 -> 0"]),
     Bug("receive_from_broadcast", 2, ["Missing: rank 1 (in MPI_Recv)", "0 -> 1 -> 0"]),
     Bug("joins_a_stuck_thread", 2, ["ranks 0-1: in MPI_Recv at", "from rank 1 with tag 6"]),
+    Bug("generalized_request_never_completed", 2, ["ranks 0-1: in MPI_Wait at"]),
+    Bug("skipped_fence", 3, ["ranks 0, 2: in MPI_Win_fence at", "rank 1: in MPI_Finalize at"]),
 ]  # fmt: skip
 ACROSS_HOSTS = ("all_receive_first", "all_send_first", "wrong_destination", "skipped_barrier")
 

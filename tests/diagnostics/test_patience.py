@@ -17,10 +17,12 @@ DOUBTS = {
     "thread_woken_by_a_child": "has another thread (slow_programs) that might yet send",
     "thread_woken_by_a_signal": "has a signal handler that might wake another thread",
     "thread_woken_by_a_timer": "has set a timer",
+    "waits_for_another_job": "has met another job, which might yet send",
 }
 WAKING_SIGNALS = {
     "thread_woken_by_a_signal": signal.SIGUSR1,
     "thread_woken_by_a_timer": signal.SIGALRM,
+    "waits_for_another_job": signal.SIGUSR1,
 }
 # The shell is in a network namespace of its own, in which 8 kB take over 5 s.
 SLOW_LINK = (
@@ -68,7 +70,7 @@ class Patience(CatalogueTest):
             os.kill(process, WAKING_SIGNALS[scenario])
         result = job.finish()
         self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertIn("ranks 0-2: in MPI_Recv at", result.stderr)
+        self.assertRegex(result.stderr, "ranks? 0(-2)?: in MPI_Recv at")
         self.assertNotIn("missive:", result.stderr)
 
     def survives_a_slow_link(self) -> None:

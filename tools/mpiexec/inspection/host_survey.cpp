@@ -31,7 +31,8 @@ bool is_stopped(pid_t process) {
 host_survey::host_survey(const job_layout& layout, int host, int host_memory,
                          std::function<void(const host_news&)> tell)
     : layout_(layout), host_(host), host_memory_(host_memory), tell_(std::move(tell)),
-      next_glance_(now() + glance_interval) {
+      next_glance_(now() + glance_interval),
+      listener_(wire::listen(server_id(layout, host), wire::port::testimony)) {
   for (const int rank : layout.hosts.ranks_on(host))
     members_[rank];
 }
@@ -75,8 +76,6 @@ void host_survey::glance() {
 }
 
 void host_survey::start(diagnostics::summons question) {
-  if (!listener_)
-    listener_ = wire::listen(server_id(layout_, host_), wire::port::testimony);
   question_ = question;
   deadline_ = now() + answer_time;
   for (auto& [number, rank] : members_) {
@@ -101,7 +100,7 @@ void host_survey::watch(event_set& events) {
   events.by(std::min(next_glance_, deadline_));
   if (question_ && std::ranges::none_of(members_, [](auto& rank) { return rank.second.owed; }))
     events.by(now());
-  if (listener_ && answers_.size() < most_open_answers)
+  if (question_ && answers_.size() < most_open_answers)
     events.on(listener_.get(), POLLIN, [this] { accept_answers(); });
   for (const answer& open : answers_) {
     events.on(open.socket.get(), POLLIN, [] {});
@@ -133,7 +132,7 @@ void host_survey::take_answer(const std::string& text) try {
     return;
   member& rank = found->second;
   rank.owed = 0;
-  // A second answer may be from another moment, so only its names are taken.
+  // A second answer has only the names for the first.
   if (diagnostics::summons::from_word(word).wanted != detail::named)
     rank.said = std::move(said);
   else

@@ -80,7 +80,6 @@ private:
   bool is_quiet_ = false;
   moment next_glance_;
 
-  /// Opened for the first survey.
   unique_fd listener_;
   std::list<answer> answers_;
   std::optional<diagnostics::summons> question_;

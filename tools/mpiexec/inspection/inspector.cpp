@@ -46,16 +46,9 @@ std::string doubt_in(const std::vector<testimony>& ranks) {
 }
 
 std::string doubt_in_calls(const std::vector<testimony>& ranks) {
-  constexpr std::array for_other_jobs{"MPI_Comm_accept", "MPI_Comm_connect", "MPI_Comm_join",
-                                      "MPI_Comm_spawn",  "MPI_Lookup_name",  "MPI_Comm_disconnect"};
   for (const testimony& rank : ranks)
-    for (const diagnostics::wait_note& wait : rank.waits) {
-      if (!wait.is_mpi)
-        return format("rank {} runs actors, which might yet send", rank.rank);
-      if (std::ranges::any_of(for_other_jobs,
-                              [&](auto name) { return wait.call.starts_with(name); }))
-        return format("rank {} waits for another job", rank.rank);
-    }
+    if (!std::ranges::all_of(rank.waits, &diagnostics::wait_note::is_mpi))
+      return format("rank {} runs actors, which might yet send", rank.rank);
   return {};
 }
 
@@ -107,6 +100,12 @@ void inspector::start(purpose why) {
   for (int rank = 0; testimony & unheard : answers_)
     unheard.rank = rank++;
   deadline_ = now() + host_survey::answer_time + host_survey::naming_time + relay_time;
+  // Hosts that are still being reached would not hear the question.
+  if (!state_.ready) {
+    for (testimony& unstarted : answers_)
+      unstarted.state = activity::starting;
+    deadline_ = now();
+  }
   // A number shares a word with the level of detail, and is never 0.
   survey_ = (survey_ % (1U << 29)) + 1;
   ask_({survey_, why == purpose::wave ? diagnostics::detail::brief : diagnostics::detail::full});
