@@ -22,7 +22,7 @@ error_scope* default_scope() {
   return find_scope<comm_object>(MPI_COMM_WORLD);
 }
 
-void invoke_handler(error_scope* scope, int code, std::string_view message) {
+void invoke_handler(error_scope* scope, int& code, std::string_view message) {
   const int error_class = find_class(code).value_or(MPI_ERR_UNKNOWN);
   announce_error(error_class, code);
   const ref<errhandler_object> handler = scope != nullptr ? scope->current_handler() : nullptr;
@@ -95,7 +95,7 @@ failure failure_for(const std::exception& caught, error_scope* scope) {
 int raise_error(const std::exception& caught, const char* call, error_scope* scope) {
   const failure raised = failure_for(caught, scope);
   const std::string message = locate_error(call, raised.what());
-  const int code = attach_message(raised.code(), message);
+  int code = attach_message(raised.code(), message);
   invoke_handler(raised.scope() != nullptr ? raised.scope() : default_scope(), code, message);
   return code;
 }

@@ -7,11 +7,12 @@
 
 namespace missive::mpi {
 
-using error_callback = callback<void, int>;
+/// It may change the code that the failed call returns.
+using error_callback = callback<void, int&>;
 
 template <class Handle>
 [[nodiscard]] error_callback to_error_callback(argument<void (*)(Handle*, int*, ...)> function) {
-  return {&required(function), [](void (*target)(), abi::handle_bits bits, int code) {
+  return {&required(function), [](void (*target)(), abi::handle_bits bits, int& code) {
             auto handle = abi::to_handle<Handle>(bits);
             reinterpret_cast<decltype(function.value)>(target)(&handle, &code);
           }};

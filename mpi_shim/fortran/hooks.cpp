@@ -23,7 +23,7 @@ void call_operation(procedure target, abi::handle_bits bits, void* in, void* ino
 }
 
 template <class Handle>
-void call_error_handler(procedure target, abi::handle_bits bits, int code) {
+void call_error_handler(procedure target, abi::handle_bits bits, int& code) {
   MPI_Fint handle = to_integer<Handle>(bits);
   reinterpret_cast<void (*)(MPI_Fint*, MPI_Fint*)>(target)(&handle, &code);
 }

@@ -38,6 +38,8 @@ struct {
 
 void note_error(MPI_File* file, int* code, ...) {
   noted = {noted.calls + 1, class_of(*code), *file};
+  if (noted.error_class == MPI_ERR_NO_SUCH_FILE)
+    *code = MPI_SUCCESS;
 }
 
 } // namespace
@@ -127,7 +129,7 @@ TEST_CASE("files inherit the handler of MPI_FILE_NULL", "[files]") {
   MPI_Errhandler_free(&handler);
   noted = {};
   MPI_File full = MPI_FILE_NULL;
-  open_file(fresh_path(), MPI_MODE_RDONLY, full);
+  CHECK(open_file(fresh_path(), MPI_MODE_RDONLY, full) == MPI_SUCCESS);
   CHECK(noted.error_class == MPI_ERR_NO_SUCH_FILE);
   CHECK(noted.file == MPI_FILE_NULL);
 
