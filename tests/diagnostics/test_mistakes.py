@@ -123,11 +123,12 @@ class Mistakes(CatalogueTest):
         self.assert_fails(run(BUGGY, "stack_overflow"), -signal.SIGSEGV, r"#9 recurse at ")
 
     def test_a_crash_that_is_handled_prints_none(self) -> None:
-        for scenario, variables, status in (
+        cases: list[tuple[str, dict[str, str], int]] = [
             ("handles_its_own_crash", {}, 40 + signal.SIGABRT),
             ("stack_overflow", {"MISSIVE_BACKTRACE": "0"}, 128 + signal.SIGSEGV),
             ("null_pointer", {"HANDLE_CRASH_BEFORE_INIT": "1"}, 40 + signal.SIGSEGV),
-        ):
+        ]
+        for scenario, variables, status in cases:
             result = run(MPIEXEC, "-n", 2, BUGGY, scenario, env=variables)
             self.assertEqual(result.returncode, status, result.stderr)
             self.assertNotIn("#0", result.stderr)
