@@ -47,12 +47,12 @@ private:
 
 } // namespace
 
-void start_access(window_object& win, access what, bool has_result) {
+void start_access(window_object& win, access&& what, bool has_result) {
   check_and_trim(what, has_result);
   win.core->perform(what, nullptr);
 }
 
-MPI_Request start_request(window_object& win, access what, bool has_result) {
+MPI_Request start_request(window_object& win, access&& what, bool has_result) {
   check_and_trim(what, has_result);
   auto work = std::make_unique<window_operation>(handle_of(win));
   win.core->perform(what, &work->finished);

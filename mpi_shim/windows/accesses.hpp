@@ -11,8 +11,8 @@ using windows::access;
 using windows::access_kind;
 
 // These check the rest of the arguments, and take any access.
-void start_access(window_object& win, access what, bool has_result);
-[[nodiscard]] MPI_Request start_request(window_object& win, access what, bool has_result);
+void start_access(window_object& win, access&& what, bool has_result);
+[[nodiscard]] MPI_Request start_request(window_object& win, access&& what, bool has_result);
 
 [[nodiscard]] inline access as_put(const buffer& origin, int rank, const place& target) noexcept {
   return {access_kind::plain, {reduce_op::replace}, rank, target, origin, {}};
