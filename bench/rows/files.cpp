@@ -83,7 +83,8 @@ private:
   }
 
   void set_view(std::size_t first_word, MPI_Datatype tile) {
-    MPI_File_set_view(file_, static_cast<MPI_Offset>(first_word * sizeof(std::uint64_t)),
+    MPI_File_set_view(file_,
+                      static_cast<MPI_Offset>(first_word) * MPI_Offset{sizeof(std::uint64_t)},
                       MPI_UINT64_T, tile, "native", MPI_INFO_NULL);
   }
   void view_pieces() { set_view(in_pieces(0), pieces_); }
