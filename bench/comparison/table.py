@@ -39,6 +39,13 @@ def transfer(group: str, title: str, name: str, *bare: str) -> Row:
     return Row(group, f"* {title}", name, bare, mean="transfer")
 
 
+def one_sided(title: str, name: str, size: int = 8) -> tuple[Row, Row]:
+    return (
+        Row("windows", f"{title}, allocated", f"{name}:{size}", mean="one-sided"),
+        Row("windows", f"{title}, created", f"{name}_created:{size}", mean="one-sided"),
+    )
+
+
 def threaded(title: str, name: str, job: Job, mean: str = "") -> Row:
     return Row("threads", title, name, job=job, mean=mean)
 
@@ -93,6 +100,16 @@ ROWS = (
     Row("overheads", "match among 1,500 messages", "match:1500"),
     Row("overheads", "match among 1,500 receives", "match_posted:1500"),
     Row("overheads", "duplicate and free", "duplicate"),
+    *one_sided("put, 8 B", "put"),
+    *one_sided("get, 8 B", "get"),
+    *one_sided("put, 1.5 MB", "put", 1500000),
+    *one_sided("get, 1.5 MB", "get", 1500000),
+    *one_sided("lock, put, unlock", "lock"),
+    *one_sided("put and fence", "fence"),
+    *one_sided("put in post/start", "post"),
+    *one_sided("fetch-and-add", "fetch_add"),
+    *one_sided("accumulate, 24 KB", "accumulate", 24000),
+    Row("windows", "fetch-and-add, target asleep", "fetch_add_asleep", job=ASLEEP),
     threaded("1 thread, not thread-multiple", "stream", SINGLE),
     threaded("1 thread, thread-multiple", "stream_multiple", MULTIPLE, "threaded"),
     threaded("3 threads, one communicator", "threads_shared:3", THREADS, "threaded"),

@@ -13,7 +13,7 @@ constexpr std::size_t largest_size = 2'000'000'000;
 
 auto topics() {
   return std::array{program_rows,    point_to_point_rows(), datatype_rows(), collective_rows(),
-                    threaded_rows(), file_rows(),           bare_rows()};
+                    threaded_rows(), one_sided_rows(),      file_rows(),     bare_rows()};
 }
 
 const row_kind& find_kind(const std::string& name) {

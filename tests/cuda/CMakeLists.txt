@@ -17,7 +17,7 @@ set_target_properties(cuda_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand_in)
 
 add_executable(test_cuda support.cpp point_to_point.cpp collectives.cpp contexts.cpp failures.cpp
-  streams.cpp windows.cpp)
+  files.cpp streams.cpp windows.cpp)
 target_link_libraries(test_cuda PRIVATE missive_mpi_test_main cuda_stand_in)
 
 add_executable(test_cuda_late_loading late_loading.c)
