@@ -127,7 +127,7 @@ def interface_body(specific: Specific) -> Iterator[str]:
         may_be_sentinel = argument.form in WITHOUT_OUTPUT_INTENT and argument.intent != "in"
         if f08 and argument.form != "procedure" and not may_be_sentinel:
             attributes.append(f"intent({argument.intent})")
-        if f08 and argument.is_buffer and binding.outlasts_its_call:
+        if argument.is_buffer and specific.is_bound:
             attributes.append("asynchronous")
         if extents := dimensions(argument, f08):
             attributes.append(f"dimension({', '.join(extents)})")

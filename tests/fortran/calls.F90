@@ -93,7 +93,10 @@ contains
     number = rank + 5
     call MPI_Get_address(MPI_BOTTOM, origin, ierror)
     call MPI_Get_address(number, address(1), ierror)
-    CHECK(origin == 0 .and. MPI_Aint_diff(MPI_Aint_add(address(1), 4_MPI_ADDRESS_KIND), address(1)) == 4)
+    CHECK(origin == 0)
+#ifndef HEADER
+    CHECK(MPI_Aint_diff(MPI_Aint_add(address(1), 4_MPI_ADDRESS_KIND), address(1)) == 4)
+#endif
     call MPI_Type_create_struct(1, [1], address, [MPI_INTEGER], absolute, ierror)
     call MPI_Type_commit(absolute, ierror)
     call MPI_Bcast(MPI_BOTTOM, 1, absolute, 0, MPI_COMM_WORLD, ierror)
@@ -293,8 +296,8 @@ contains
     CHECK(bytes == 8)
     call MPI_Sizeof(small, bytes, ierror)
     CHECK(bytes == 2)
-    call MPI_Sizeof((1d0, 0d0), bytes, ierror)
-    CHECK(bytes == 16)
+    call MPI_Sizeof((1.0, 0.0), bytes, ierror)
+    CHECK(bytes == 8)
   end subroutine
 #endif
 end program

@@ -31,6 +31,6 @@ class FortranTest(JobTest):
     def check_interface(
         self, command: Sequence[Word], libraries: Sequence[str], link: Sequence[Word] = ()
     ) -> None:
-        for sources in ["calls.F90"], ["callbacks.F90", "from_c.c"]:
+        for sources in ["calls.F90"], ["objects.F90"], ["callbacks.F90", "from_c.c"]:
             program = self.compile(command, "checks.F90", *sources, link=link)
             self.check_passes(program, libraries)

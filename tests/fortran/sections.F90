@@ -18,6 +18,8 @@ program sections
   call datatypes_with_gaps()
   call collectives()
   call persistent()
+  call one_sided()
+  call files()
   call refusals()
   call large_counts()
   call finish()
@@ -167,6 +169,41 @@ contains
     do round = 1, 3
       call MPI_Request_free(requests(round))
     end do
+  end subroutine
+
+  subroutine one_sided()
+    integer(MPI_ADDRESS_KIND), parameter :: origin = 0
+    integer, asynchronous :: memory(3), table(2, 3)
+    type(MPI_Win) :: window
+
+    memory = 100
+    table = reshape(numbers(0, 6), [2, 3])
+    call MPI_Win_create(memory, 12_MPI_ADDRESS_KIND, 4, MPI_INFO_NULL, MPI_COMM_WORLD, window)
+    call MPI_Win_fence(0, window)
+    call MPI_Accumulate(table(1, :), 3, MPI_INTEGER, next, origin, 3, MPI_INTEGER, MPI_SUM, window)
+    call MPI_Win_fence(0, window)
+    call MPI_Get(table(2, 3:1:-1), 3, MPI_INTEGER, next, origin, 3, MPI_INTEGER, window)
+    call MPI_Win_fence(0, window)
+    CHECK(all(memory == [101, 103, 105]) .and. all(table(2, :) == [105, 103, 101]))
+    call MPI_Win_free(window)
+  end subroutine
+
+  subroutine files()
+    integer, asynchronous :: table(2, 3)
+    integer(MPI_OFFSET_KIND) :: offset
+    type(MPI_File) :: file
+    type(MPI_Request) :: request
+
+    table = reshape(numbers(0, 6), [2, 3])
+    offset = 12*rank
+    call MPI_File_open(MPI_COMM_WORLD, 'rows', MPI_MODE_CREATE + MPI_MODE_RDWR + MPI_MODE_DELETE_ON_CLOSE, &
+                       MPI_INFO_NULL, file)
+    call MPI_File_iwrite_at(file, offset, table(1, :), 3, MPI_INTEGER, request)
+    call MPI_Wait(request, MPI_STATUS_IGNORE)
+    call MPI_File_read_at_all_begin(file, offset, table(2, :), 3, MPI_INTEGER)
+    call MPI_File_read_at_all_end(file, table(2, :), MPI_STATUS_IGNORE)
+    CHECK(all(table(2, :) == [1, 3, 5]))
+    call MPI_File_close(file)
   end subroutine
 
   subroutine refusals()

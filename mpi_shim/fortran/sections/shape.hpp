@@ -10,9 +10,13 @@
 namespace missive::fortran {
 
 /// The address of the first element, or the special buffer of mpif.h that `array` stands for.
-template <class Descriptor>
-void* address_of(const Descriptor* array) noexcept {
+inline void* address_of(const descriptor* array) noexcept {
   return array->rank == 0 ? family::as_in_header(array->first_element) : array->first_element;
+}
+
+/// Only our mpi_f08 passes these, and it shares its special buffers with mpif.h.
+inline void* address_of(const c_descriptor* array) noexcept {
+  return array->first_element;
 }
 
 /// Where the bytes of an array section are. It outlives the descriptor.
