@@ -210,8 +210,7 @@ class Writer:
             case "detached":
                 target = f"{str(self.is_f08).lower()} ? static_cast<void**>({name}) : nullptr"
                 return f"detached_buffer({target}).get()"
-            case _:
-                return self.convert_integer(argument)
+        return self.convert_integer(argument)
 
     def afterwards(self) -> Iterator[str]:
         for indices in self.binding.of_form("indices"):

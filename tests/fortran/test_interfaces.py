@@ -10,7 +10,8 @@ PROJECT = """\
 cmake_minimum_required(VERSION 3.25)
 project(User Fortran)
 find_package(MPI REQUIRED)
-if(NOT (MPI_Fortran_HAVE_F77_HEADER AND MPI_Fortran_HAVE_F90_MODULE AND MPI_Fortran_HAVE_F08_MODULE))
+if(NOT (MPI_Fortran_HAVE_F77_HEADER AND MPI_Fortran_HAVE_F90_MODULE
+        AND MPI_Fortran_HAVE_F08_MODULE))
   message(FATAL_ERROR "an interface is missing")
 endif()
 add_executable(program ${SOURCE})
@@ -31,9 +32,9 @@ class Interfaces(FortranTest):
             self.check_passes(program, OUR_LIBRARIES, ranks)
 
     def test_fixed_form_with_a_profiling_layer(self) -> None:
-        for options in [], ["-fsecond-underscore"], ["-no-pie", "-fno-pie"]:
+        for options in "", "-fsecond-underscore", "-no-pie -fno-pie":
             with self.subTest(options):
-                program = self.compile([BUILD / "bin/mpif77", *options], "fixed_form.f")
+                program = self.compile([BUILD / "bin/mpif77", *options.split()], "fixed_form.f")
                 self.assertEqual(self.lines(run(MPIEXEC, "-n", 2, program)), ["2 1.0 1"] * 2)
 
     def test_a_wrong_argument_is_a_compile_error(self) -> None:

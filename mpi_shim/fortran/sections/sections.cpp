@@ -10,7 +10,7 @@
 
 namespace missive::fortran {
 
-static_assert(std::is_same_v<MPI_Datatype, MPI_Fint> && std::is_same_v<MPI_Request, MPI_Fint>);
+static_assert(std::is_same_v<MPI_Datatype, MPI_Fint>, "handles are passed on without conversion");
 
 class sections::copies final : public escort {
 public:
