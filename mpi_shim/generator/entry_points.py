@@ -167,7 +167,8 @@ def entry_point(function: Function, abi: Abi) -> str:
     text += definition(function, flatten + function.prototype("P"), opening, fallback)
     alias = f'gnu::weak, gnu::alias("P{function.symbol}")'
     if former := abi.former_names.get(function.symbol):
-        text += f'[[{alias}, gnu::visibility("default")]] decltype({function.symbol}) {former};\n'
+        for name in former, f"P{former}":
+            text += f'[[{alias}, gnu::visibility("default")]] decltype({function.symbol}) {name};\n'
     return f"{text}[[{alias}]] {function.prototype('')};\n"
 
 

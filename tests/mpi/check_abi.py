@@ -35,7 +35,7 @@ class Reference:
     declares_otherwise: tuple[str, ...] = ()
 
 
-# A macro, objects and pointers of other types, and an array that isn't constant: none changes the ABI.
+# A macro, other types of object and pointer, and a missing const: none changes the ABI.
 OPEN_MPI_ODDITIES = ("int MPI_Fint;", "char ompi_", "MPI_F08_STATUS", "MPI_Pready_list")
 
 REFERENCES = {
@@ -128,9 +128,10 @@ def check_exports(options: argparse.Namespace) -> None:
 
     expect_all("weak functions", of_type("W"), standard)
     expect_all("strong functions", of_type("T"), {f"P{name}" for name in standard})
+    served = {name for name in of_type("WT") if f"missive_unserved_{name}" not in library}
     expect_same(
-        "undeclared",
-        {name for name in of_type("WT") if name.startswith("MPI_")},
+        "functions in the header",
+        {name for name in served if name.startswith("MPI_")},
         {name for name in standard if name.startswith("MPI_")},
     )
     expect_same("data", set(library) - of_type("WT"), data)
@@ -143,11 +144,14 @@ def check_symbols(options: argparse.Namespace) -> None:
     reference = REFERENCES[options.reference]
     theirs = symbols(cached(reference.library), "--defined-only")
     ours = symbols(options.library, "--defined-only")
-    # Names in capitals that the header lacks are Fortran's, which another library has.
+    # Functions in capitals are Fortran's, which another library has.
     functions = {name for name in theirs if re.fullmatch(r"P?MPIX?_[A-Z]\w*[a-z]\w*", name)}
-    declared = set(re.findall(r"\w+", preprocessed(options, cached(reference.header))))
+    header = preprocessed(options, cached(reference.header))
+    behind_constants = re.findall(r"^#define MPI_\w+ (.*)", header, re.MULTILINE)
+    variables = re.findall(r"\bextern\b[^;({]*\b(MPI_\w+) *(?:__attr[^;]*)?;", header)
+    reachable = {*re.findall(r"\w+", " ".join(behind_constants)), *variables}
     wanted = {name for name in functions if not name.endswith(("_f", "_f08"))}
-    wanted |= {name for name in theirs.keys() & declared if not name.startswith(("QMPI", "MPII"))}
+    wanted |= theirs.keys() & reachable
     expect_all("symbols", set(ours), wanted)
 
     def sizes(library: dict[str, Symbol]) -> set[str]:
