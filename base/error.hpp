@@ -30,6 +30,10 @@ enum class errc : std::uint8_t {
   outside_window,
   /// A one-sided call doesn't suit the epochs that are open.
   wrong_epoch,
+  /// A rank that the operation needs has died, in a job that outlives its ranks.
+  rank_failed,
+  /// The communicator has been revoked.
+  revoked,
 };
 
 /// What calls throw. A failure that shows later travels as an `errc` on its request.

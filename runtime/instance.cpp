@@ -7,6 +7,9 @@
 #include "runtime/dynamic/ties.hpp"
 #include "runtime/job_transport.hpp"
 #include "runtime/recording/ledger.hpp"
+#include "runtime/survival/agreement.hpp"
+#include "runtime/survival/losses.hpp"
+#include "runtime/survival/tidings.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -44,6 +47,7 @@ instance::instance(bool multithreaded) {
       std::make_unique<rank_actor>(open_job_transport(*job_, tuning),
                                    rank_options{self, size, info.crowded, multithreaded, tuning});
   own_home = {job_.get(), actor_.get()};
+  survival::follow_notices(*job_, *actor_);
   // The job's id is random, which keeps the contexts of different jobs apart.
   const context_id world_context = info.id << 2;
   world_ = make_ref<communicator>(*actor_, make_ref<group>(0, info.size), info.rank,
@@ -81,7 +85,10 @@ void instance::release() {
     return;
   actor_->carrier().set_stage(job_stage::leaving);
   // Until all have come here, a peer may need this rank to answer, or to read its memory.
-  barrier(*farewell_team(*world_));
+  if (survival::is_enabled)
+    survival::agreement(*farewell_team(*world_), {}).wait();
+  else
+    barrier(*farewell_team(*world_));
   leave_if_unused();
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/dynamic/names.hpp"
 #include "runtime/startup/wire.hpp"
+#include "runtime/survival/losses.hpp"
 #include "transports/router/router.hpp"
 #include "transports/shm/shm_transport.hpp"
 
@@ -32,6 +33,11 @@ public:
     return job_.info().host_names[host_of(peer)];
   }
   void end_job(std::string_view reason) noexcept override { job_.abort(EXIT_FAILURE, reason); }
+  [[nodiscard]] bool outlives_ranks() const noexcept override { return job_.info().outlives_ranks; }
+  [[nodiscard]] bool has_died(peer_id peer) const noexcept override {
+    return survival::has_died(peer);
+  }
+  [[nodiscard]] bool depends_on(peer_id peer) const override { return !has_died(peer); }
   std::string answer(std::string_view question) override { return answer_for_names(question); }
 
 private:

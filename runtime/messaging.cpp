@@ -4,6 +4,8 @@
 #include "runtime/progress/shard.hpp"
 #include "runtime/rank_actor.hpp"
 #include "runtime/recording/hooks.hpp"
+#include "runtime/survival/consequences.hpp"
+#include "runtime/survival/losses.hpp"
 
 namespace missive {
 namespace {
@@ -17,12 +19,23 @@ void receive_held(request& promise, shard& home, arrival::owner message) {
   home.settle();
 }
 
+/// As the owner. What a rank has sent outlasts it, but nothing outlasts a revocation.
+errc obstacle_to(const envelope& pattern, const mailbox& inbound, const arrival* found) noexcept {
+  if (!inbound.is_guarded()) [[likely]]
+    return errc::ok;
+  const errc obstacle = survival::obstacle_to_receiving(pattern);
+  return found == nullptr || obstacle == errc::revoked ? obstacle : errc::ok;
+}
+
 [[gnu::noinline]] void match_or_post(request& promise, shard& home) {
   if (device::holds(promise.data)) [[unlikely]]
     return device::start_receive(promise, {&home, promise.label});
   home.owner().run([&] {
     mailbox& inbound = home.inbound();
-    if (arrival* const found = inbound.find_arrival(promise.label))
+    arrival* const found = inbound.find_arrival(promise.label);
+    if (const errc obstacle = obstacle_to(promise.label, inbound, found); obstacle != errc::ok)
+      fail_receive(promise, obstacle);
+    else if (found != nullptr)
       receive_held(promise, home, inbound.take(*found));
     else
       inbound.post(promise);
@@ -33,6 +46,11 @@ void receive_held(request& promise, shard& home, arrival::owner message) {
 std::optional<probed_message> look_for(const selector& from, probe_mode mode) {
   mailbox& inbound = from.home->inbound();
   arrival* const found = inbound.find_arrival(from.label);
+  if (const errc obstacle = obstacle_to(from.label, inbound, found); obstacle != errc::ok)
+      [[unlikely]]
+    fail(obstacle, "{}",
+         obstacle == errc::revoked ? "the communicator has been revoked"
+                                   : "a rank that the message may come from has died");
   if (found == nullptr)
     return std::nullopt;
   return probed_message{found->label, found->terms.bytes,
@@ -123,7 +141,7 @@ void detail::post_receive(request& promise, shard& home, context_id context,
   promise.begin(home.index(), phase::posted);
   promise.label = envelope::from_words(context, source_and_tag);
   if (const ownership::bias owned(home.owner());
-      owned && !home.inbound().has_arrivals() && !cuda::may_be_loaded()) [[likely]]
+      owned && home.inbound().posts_at_once() && !cuda::may_be_loaded()) [[likely]]
     return home.inbound().post(promise);
   match_or_post(promise, home);
 }
@@ -167,7 +185,10 @@ probed_message probe(rank_actor& actor, const selector& from, probe_mode mode) {
     });
     if (found)
       return *found;
-    actor.wait(only_shard(home.index()), next_arrival(from, seen));
+    static_cast<void>(
+        survival::wait_unless(actor, only_shard(home.index()), next_arrival(from, seen), [&] {
+          return survival::obstacle_to_receiving(from.label) != errc::ok;
+        }));
   }
 }
 

@@ -94,6 +94,8 @@ public:
   }
   /// Says that `lend` follows the next frame at once, so that both can leave together.
   virtual void expect_loan() noexcept {}
+  /// The peer has died, so lent bytes must not be read any more.
+  virtual void forget_loan() noexcept {}
 
   // Direct copies are optional. `get` and `put` return false if they failed, perhaps halfway.
 

@@ -54,6 +54,12 @@ int* predefined_attribute(int keyval) {
   }
   case MPI_APPNUM:
     return &process.runtime->launcher().info().app_number;
+#ifdef MPI_FT
+  case MPI_FT: {
+    static int survives = process.runtime->launcher().info().outlives_ranks ? 1 : 0;
+    return &survives;
+  }
+#endif
   case MPI_LASTUSEDCODE:
     return &last_used_code();
   default:

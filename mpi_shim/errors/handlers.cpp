@@ -66,6 +66,10 @@ int class_of(errc code) noexcept {
     return MPI_ERR_RMA_RANGE;
   case errc::wrong_epoch:
     return MPI_ERR_RMA_SYNC;
+  case errc::rank_failed:
+    return MPIX_ERR_PROC_FAILED;
+  case errc::revoked:
+    return MPIX_ERR_REVOKED;
   case errc::peer_failed:
     return MPI_ERR_PROC_ABORTED;
   default:

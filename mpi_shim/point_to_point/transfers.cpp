@@ -130,6 +130,8 @@ MPI_Request send_init(delivery mode, const buffer& data, int destination, int ta
 }
 
 MPI_Request recv_init(const buffer& data, int source, int tag, const comm_object& comm) {
+  if (source == MPI_ANY_SOURCE && survival::is_enabled)
+    return receive_from_anyone(data, tag, comm, true);
   std::optional<selector> from;
   if (source != MPI_PROC_NULL)
     from = select(comm, source, tag);

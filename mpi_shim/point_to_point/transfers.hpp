@@ -7,6 +7,8 @@
 #include "mpi_shim/datatypes/type_object.hpp"
 #include "mpi_shim/point_to_point/buffered.hpp"
 #include "mpi_shim/requests/completion.hpp"
+#include "mpi_shim/survival/wildcards.hpp"
+#include "runtime/survival/losses.hpp"
 
 namespace missive::mpi {
 
@@ -77,6 +79,8 @@ inline void recv(const buffer& data, int source, int tag, const comm_object& com
 
 [[nodiscard]] inline MPI_Request irecv(const buffer& data, int source, int tag,
                                        const comm_object& comm) {
+  if (source == MPI_ANY_SOURCE && survival::is_enabled) [[unlikely]]
+    return receive_from_anyone(data, tag, comm, false);
   return make_request(request_kind::receive, handle_of(comm),
                       [&](request& promise) { post_receive(promise, data, source, tag, comm); });
 }

@@ -2,6 +2,7 @@
 
 #include "mpi_shim/communicators/comm_object.hpp"
 #include "mpi_shim/requests/generalized.hpp"
+#include "mpi_shim/survival/wildcards.hpp"
 
 namespace missive::mpi {
 namespace {
@@ -46,6 +47,17 @@ void collect(failure_list& failures, std::size_t position, const Step& step) {
   }
 }
 
+/// For an extended request that seems done. If it isn't, that is its failure.
+bool is_interrupted(const request_object& object, failure_list& failures, std::size_t position) {
+  if (!object.extra->interruptible || !stays_pending(*object.extra)) [[likely]]
+    return false;
+  failures.add(position, failure(MPIX_ERR_PROC_FAILED_PENDING,
+                                 "a rank that the message may come from has died. The request goes "
+                                 "on after MPIX_Comm_ack_failed",
+                                 find_scope<comm_object>(object.comm)));
+  return true;
+}
+
 /// The request must not be pending.
 [[gnu::flatten]] void conclude(MPI_Request& handle, status_ref status, failure_list& failures,
                                std::size_t position) {
@@ -60,6 +72,8 @@ void conclude(const MPI_Request& handle, status_ref status, failure_list& failur
     status.set_finished();
   } else {
     const request_object& object = to_request(handle);
+    if (object.is_extended() && is_interrupted(object, failures, position))
+      return;
     if (object.is_extended())
       collect(failures, position, [&] { object.extra->report(status, object.comm); });
     else
@@ -227,6 +241,8 @@ void wait_extended(MPI_Request& handle, request_object& object, status_ref statu
     return;
   }
   await_operation(extra);
+  if (is_interrupted(object, failures, position))
+    return;
   collect(failures, position, [&] { extra.report(status, object.comm); });
   extra.active = false;
   if (!extra.persistent)
@@ -251,8 +267,14 @@ void test(Handle& handle, int& flag, status_ref status) {
     seen = look_at(handle, no_index);
   }
   flag = seen.state != readiness::pending;
-  if (flag != 0)
+  if (flag == 0)
+    return;
+  try {
     conclude_alone(handle, status);
+  } catch (const failure& cause) {
+    flag = cause.code() != MPIX_ERR_PROC_FAILED_PENDING;
+    throw;
+  }
 }
 
 template <class Handle>

@@ -35,6 +35,8 @@ public:
   bool collective = false;
   /// The program does the work: see generalized.hpp.
   bool generalized = false;
+  /// It may seem done and not be: see survival/wildcards.hpp.
+  bool interruptible = false;
 
 protected:
   operation() noexcept = default;

@@ -41,7 +41,7 @@ booking book(exchange& self, const Call& call) {
     // Ranks may start persistent operations in different orders, which turns can't follow.
     if (self.how() != form::persistent && plan.fits(self.size(), capacity)) {
       const std::uint64_t turns = turns_for(plan.length, capacity);
-      if (shared_slots* const slots = shared_slots::for_call(self.team(), turns))
+      if (shared_slots* const slots = shared_slots::for_call(self.team(), self.how(), turns))
         return {slots, slots->is_free(), slots->book(turns), turns};
     }
   }
@@ -138,7 +138,7 @@ task run_on_device(exchange& self, const Call& original, booking booked) {
 /// For a blocking call whose first turn another rank has refused.
 template <class Call>
 [[gnu::noinline]] void fall_back(communicator& team, const Call& call, std::size_t length) {
-  team_state& state = team.collective_state();
+  call_series& state = team.collective_state().blocking;
   const std::uint64_t untaken = turns_for(length, state.slots->capacity()) - 1;
   state.slots->skip_to(state.slots->book(untaken) + untaken - 1);
   --state.calls;
@@ -149,9 +149,10 @@ template <class Call>
 /// if it did nothing.
 template <class Call>
 [[gnu::always_inline]] inline bool try_slots(communicator& team, const Call& call) {
-  team_state& state = team.collective_state();
+  call_series& state = team.collective_state().blocking;
   shared_slots* const slots = state.slots.get();
-  if (slots == nullptr || !slots->is_free() || is_on_device(team, call))
+  if (slots == nullptr || !slots->is_free() || team.trouble() != errc::ok ||
+      is_on_device(team, call))
     return false;
   const slot_plan<Call> plan(call, team.size());
   if (!plan.fits(team.size(), slots->capacity()))
@@ -193,6 +194,8 @@ template <class Call>
 /// Checked calls never get slots, so `try_slots` needn't ask.
 template <class Call>
 task start_call(exchange& self, const Call& call) {
+  if (self.team().trouble() != errc::ok) [[unlikely]]
+    self.give_up();
   if (self.team().actor().options().tuning.check != 0 && !self.team().is_inter()) [[unlikely]]
     return run_checked(self, call);
   return start_unchecked(self, call);

@@ -45,7 +45,9 @@ protected:
 private:
   virtual task start_algorithm(exchange& self) = 0;
 
-  [[nodiscard]] bool holds() const noexcept final { return exchange_.paused().goal->holds(); }
+  [[nodiscard]] bool holds() const noexcept final {
+    return exchange_.is_over(*exchange_.paused().goal);
+  }
   void arm() const noexcept final { exchange_.paused().goal->arm(); }
   [[nodiscard]] wait_subject subject() const noexcept final { return exchange_.subject(); }
   void resume() noexcept final;

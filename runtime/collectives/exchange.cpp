@@ -2,6 +2,8 @@
 
 #include "runtime/device/script.hpp"
 #include "runtime/messaging.hpp"
+#include "runtime/survival/consequences.hpp"
+#include "runtime/survival/losses.hpp"
 
 #include <memory>
 #include <new>
@@ -13,6 +15,15 @@ namespace {
 constexpr buffer no_data;
 
 } // namespace
+
+bool wait_for_members(const communicator& team, const condition& goal) {
+  return survival::wait_unless(team.actor(), only_shard(team.identity().home_shard), goal,
+                               [&] { return team.trouble() != errc::ok; });
+}
+
+void exchange::give_up() const {
+  survival::give_up(team_.trouble(), team_);
+}
 
 template <class Start>
 void exchange::track(const std::byte* sent, std::size_t required, Start start) {
@@ -131,6 +142,9 @@ std::byte* exchange::scratch(const datatype& type, std::size_t count) {
 
 void exchange::absorb_messages() {
   retire_transfers();
+  // The data is missing, and no other rank will wait for this one.
+  if (outcome_ != errc::ok && team_.trouble() != errc::ok) [[unlikely]]
+    give_up();
   if (std::exchange(reduces_late_, false))
     apply(*late_.op, late_.out, late_.left, late_.right, late_.count);
 }

@@ -18,6 +18,17 @@ namespace missive::collectives {
 /// Which operand of a reduction a message is. Lower ranks belong on the left.
 enum class side : bool { right, left };
 
+/// Waits for what the members of `team` bring about without messages. Returns false if it has
+/// `trouble` first.
+[[nodiscard]] bool wait_for_members(const communicator& team, const condition& goal);
+
+[[nodiscard]] inline call_series& series_of(communicator& team, form how) noexcept {
+  team_state& state = team.collective_state();
+  return how == form::blocking      ? state.blocking
+         : how == form::nonblocking ? state.nonblocking
+                                    : state.persistent;
+}
+
 /// A rank's end of one collective: all that an algorithm sends, receives and waits with. It owns
 /// the requests and the scratch memory, so that an exception can unwind an algorithm at any point.
 /// As a condition, it holds when all its messages have finished. One thread uses it at a time.
@@ -26,9 +37,8 @@ public:
   /// Takes the communicator's next sequence number.
   exchange(communicator& team, form how)
       : team_(team), home_(team.actor().shard_at(team.identity().home_shard)),
-        tag_(how == form::persistent ? team.collective_state().next_persistent_tag()
-                                     : team.collective_state().next_tag()),
-        how_(how), rank_(team.rank()), size_(team.size()) {
+        tag_(team.collective_state().next_tag(series_of(team, how))), how_(how), rank_(team.rank()),
+        size_(team.size()) {
     team_state& state = team.collective_state();
     if (!state.knows_hosts) [[unlikely]] {
       state.hosts = host_layout::of(team);
@@ -127,6 +137,8 @@ public:
     void await_resume() const {
       if (&goal == &owner)
         owner.absorb_messages();
+      else if (owner.team_.trouble() != errc::ok && !goal.holds()) [[unlikely]]
+        owner.give_up();
     }
 
     exchange& owner;
@@ -166,13 +178,24 @@ public:
   /// Where the algorithm last suspended, and what for.
   [[nodiscard]] const suspension& paused() const noexcept { return paused_; }
 
-  /// Whether `goal` holds, which a blocking call waits for.
+  /// Whether there is no more point in waiting for `goal`. Messages always end by themselves.
+  [[nodiscard]] bool is_over(const condition& goal) const noexcept {
+    return goal.holds() || (&goal != this && team_.trouble() != errc::ok);
+  }
+
+  /// Throws the communicator's trouble.
+  [[noreturn, gnu::cold]] void give_up() const;
+
+  /// Whether `goal` holds, which a blocking call waits for unless it `is_over`.
   bool try_wait(const condition& goal) const {
     if (goal.holds())
       return true;
     if (how_ != form::blocking)
       return false;
-    team_.actor().wait(only_shard(team_.identity().home_shard), goal);
+    if (&goal == this)
+      team_.actor().wait(only_shard(team_.identity().home_shard), goal);
+    else
+      static_cast<void>(wait_for_members(team_, goal));
     return true;
   }
 

@@ -1,6 +1,7 @@
 #include "runtime/collectives/slot_turn.hpp"
 
 #include "runtime/progress/backoff.hpp"
+#include "runtime/survival/losses.hpp"
 
 namespace missive::collectives {
 namespace {
@@ -37,7 +38,8 @@ void slot_turn::wait_longer() const {
       return;
   }
   const communicator& team = slots_.team_;
-  team.actor().wait(only_shard(team.identity().home_shard), *this);
+  if (!wait_for_members(team, *this))
+    survival::give_up(team.trouble(), team);
 }
 
 void slot_turn::arm() const noexcept {

@@ -8,23 +8,29 @@ namespace missive::collectives {
 class host_layout;
 class shared_slots;
 
-/// What a communicator remembers between collectives. Only the thread that is making a call uses
-/// it, and all members make the same calls, so it is the same on all of them.
-struct team_state {
-  [[nodiscard]] int next_tag() noexcept { return static_cast<int>(calls++ % tags_of_a_kind); }
-
-  /// A persistent operation may outlive any number of calls, so it has a tag that they never use.
-  [[nodiscard]] int next_persistent_tag() noexcept {
-    return static_cast<int>(tags_of_a_kind + (persistent_calls++ % tags_of_a_kind));
-  }
-
-  static constexpr std::uint32_t tags_of_a_kind = 1U << 30;
-
+/// Calls that the members make in one order.
+struct call_series {
   std::uint32_t calls = 0;
-  std::uint32_t persistent_calls = 0;
   /// The turns that calls would have taken on `slots` before there were any.
   std::uint64_t forgone_turns = 0;
   std::unique_ptr<shared_slots> slots;
+};
+
+/// What a communicator remembers between collectives. Only the thread that is making a call uses
+/// it, and all members make the same calls, so it is the same on all of them.
+struct team_state {
+  /// Each form counts by itself. A persistent operation may outlive any number of calls, and
+  /// programs rely on MPICH's letting a nonblocking call and a blocking one pass each other.
+  [[nodiscard]] int next_tag(call_series& series) noexcept {
+    const std::uint32_t kind = &series == &blocking ? 0 : &series == &nonblocking ? 1 : 2;
+    return static_cast<int>((kind * tags_of_a_kind) + (series.calls++ % tags_of_a_kind));
+  }
+
+  static constexpr std::uint32_t tags_of_a_kind = 1U << 29;
+
+  call_series blocking;
+  call_series nonblocking;
+  call_series persistent;
   /// Worked out at the first call that sends messages; see `host_layout::of`.
   std::unique_ptr<const host_layout> hosts;
   bool knows_hosts = false;

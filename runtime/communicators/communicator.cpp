@@ -2,6 +2,7 @@
 
 #include "runtime/collectives/shared_slots.hpp"
 #include "runtime/dynamic/ties.hpp"
+#include "runtime/survival/losses.hpp"
 
 #include <mutex>
 #include <unordered_map>
@@ -42,11 +43,13 @@ communicator::communicator(rank_actor& actor, group_ref members, int rank,
       is_inter_(addressed_ != members_), identity_(identity) {
   actor_.users_of(identity_.home_shard).fetch_add(1, std::memory_order_relaxed);
   count_ties(*members_, *addressed_, 1);
+  survival::enrol(*this);
 }
 
 communicator::~communicator() {
   actor_.users_of(identity_.home_shard).fetch_sub(1, std::memory_order_relaxed);
   count_ties(*members_, *addressed_, -1);
+  survival::retire(*this);
 }
 
 communicator_identity communicator::mint_child(std::uint64_t colour) noexcept {

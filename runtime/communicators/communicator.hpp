@@ -71,6 +71,11 @@ public:
 
   [[nodiscard]] collectives::team_state& collective_state() noexcept { return collective_state_; }
 
+  /// `errc::revoked`, `errc::rank_failed` once a member has died, or else `errc::ok`. Any thread
+  /// may ask.
+  [[nodiscard]] errc trouble() const noexcept { return trouble_.load(std::memory_order_relaxed); }
+  void set_trouble(errc trouble) noexcept { trouble_.store(trouble); }
+
   /// What reports call it.
   void set_name(std::string_view name) { listing_.set_name(name); }
 
@@ -102,6 +107,7 @@ private:
   group_ref addressed_;
   int rank_;
   bool is_inter_;
+  std::atomic<errc> trouble_ = errc::ok;
   communicator_identity identity_;
   shard* home_ = &actor_.shard_at(identity_.home_shard % shard_count);
   collectives::team_state collective_state_;

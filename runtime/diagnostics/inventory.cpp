@@ -144,8 +144,10 @@ private:
       if (!is_mentioned(team) && !has_pending && said_.teams.size() >= most_idle_teams &&
           (name.empty() || said_.teams.size() >= 2 * most_idle_teams))
         return;
+      collectives::team_state& state = team.collective_state();
       const std::uint32_t calls =
-          std::atomic_ref(team.collective_state().calls).load(std::memory_order_relaxed);
+          std::atomic_ref(state.blocking.calls).load(std::memory_order_relaxed) +
+          std::atomic_ref(state.nonblocking.calls).load(std::memory_order_relaxed);
       const int size = team.size() + (team.is_inter() ? team.addressed()->size() : 0);
       said_.teams.push_back({context, name_or_number(name, context), size, calls, has_pending});
     });

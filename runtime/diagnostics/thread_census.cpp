@@ -109,7 +109,7 @@ thread_census thread_census::take(std::span<const pid_t> sleepers) {
     const std::string name = field(status, "Name");
     const std::string state = field(status, "State");
     // The first thread stays a zombie if it ends before the others.
-    if (name == "missive-net" || state.starts_with('Z'))
+    if (name == "missive-net" || name == "missive-notices" || state.starts_with('Z'))
       continue;
     if (!state.starts_with('S') || call.reads_input()) {
       census.any_is_active = true;

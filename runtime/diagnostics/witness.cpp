@@ -9,6 +9,7 @@
 #include "runtime/progress/shard.hpp"
 #include "runtime/progress/sleepers.hpp"
 #include "runtime/startup/job_server.hpp"
+#include "runtime/survival/tidings.hpp"
 
 #include <unistd.h>
 
@@ -79,6 +80,9 @@ struct sleeping_threads {
 
 /// Adds up the networks' counts. Returns whether a shard has work that needs no other rank's call.
 bool tally_shards(rank_actor& actor, testimony& said) {
+  const channel_tally notices = survival::notice_tally();
+  said.network_sent = notices.sent;
+  said.network_received = notices.received;
   bool is_busy = false;
   for (unsigned index = 0; index < shard_count; ++index) {
     shard& home = actor.shard_at(index);
@@ -88,7 +92,7 @@ bool tally_shards(rank_actor& actor, testimony& said) {
         is_busy = is_busy || work.subject().is_on_device || work.holds();
       });
       home.for_each_link([&](const link& line) {
-        if (line.peer() >= actor.options().job_size)
+        if (line.peer() >= actor.options().job_size || line.out().is_lost())
           return;
         const channel_tally tally = line.wire().tally();
         said.network_sent += tally.sent;

@@ -23,6 +23,14 @@ public:
     return !recent_receives_.empty() || !hashed_receives_.empty();
   }
 
+  /// From the first death or revocation on, each send and receive must be checked for a point.
+  void guard() noexcept { is_guarded_ = 1; }
+  [[nodiscard]] bool is_guarded() const noexcept { return is_guarded_ != 0; }
+  /// Neither `has_arrivals` nor `is_guarded`, in one test.
+  [[nodiscard]] bool posts_at_once() const noexcept {
+    return (reinterpret_cast<std::uintptr_t>(oldest_) | is_guarded_) == 0;
+  }
+
   void post(request& receive) noexcept { recent_receives_.push(receive); }
 
   /// Removes and returns the oldest receive that accepts `incoming`, or null if there is none.
@@ -81,6 +89,7 @@ private:
   std::uint64_t postings_ = 0;
 
   arrival* oldest_ = nullptr;
+  std::uintptr_t is_guarded_ = 0;
   arrival* newest_ = nullptr;
   arrival* oldest_unhashed_ = nullptr;
   match_table<arrival> hashed_arrivals_;

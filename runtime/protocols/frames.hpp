@@ -47,6 +47,8 @@ enum class frame_kind : std::uint8_t {
   window,
   /// Payload: the `diagnostics::signature` of the next message. Only under `MISSIVE_CHECK`.
   signature,
+  /// Header: the context of a communicator that is revoked. Only where no launcher passes that on.
+  revoke,
 };
 
 [[nodiscard]] inline frame_header to_header(const envelope& label) noexcept {

@@ -6,6 +6,8 @@
 #include "runtime/protocols/shared_copy.hpp"
 #include "runtime/protocols/thresholds.hpp"
 #include "runtime/recording/hooks.hpp"
+#include "runtime/survival/consequences.hpp"
+#include "runtime/survival/losses.hpp"
 
 #include <algorithm>
 #include <array>
@@ -73,6 +75,8 @@ link::link(link_home& home, peer_id peer, channel& wire) noexcept
     : out_(home, wire, home.credit_with(peer)), home_(home), most_owed_(home.credit_with(peer) / 4),
       wire_(wire), peer_(peer) {
   wire.sink = this;
+  if (home.inbound.is_guarded() && survival::has_died(peer)) [[unlikely]]
+    lose();
 }
 
 link::~link() = default;
@@ -107,6 +111,8 @@ bool link::on_frame(std::uint8_t kind, frame_header header, const std::byte* pay
 }
 
 [[gnu::noinline]] bool link::on_whole(envelope label, const std::byte* payload, std::size_t size) {
+  if (out_.is_lost()) [[unlikely]]
+    return true;
   if (request* const receive = home_.inbound.take_receive(label)) {
     receive->label = label;
     return receive_whole(*receive, payload, size);
@@ -119,6 +125,8 @@ bool link::on_frame(std::uint8_t kind, frame_header header, const std::byte* pay
 
 [[gnu::noinline]] bool link::on_other_frame(std::uint8_t kind, frame_header header,
                                             const std::byte* payload, std::size_t size) {
+  if (out_.is_lost()) [[unlikely]]
+    return true;
   const bool was_receiving = is_receiving();
   dispatch(static_cast<frame_kind>(kind), header, payload, size);
   return !was_receiving || is_receiving();
@@ -166,6 +174,8 @@ void link::dispatch(frame_kind kind, frame_header header, const std::byte* paylo
     if (!home_.windows)
       fail_malformed_frame();
     return home_.windows->on_frame(peer_, header, payload, size);
+  case frame_kind::revoke:
+    return survival::revoke_soon(home_.actor, header.first);
   case frame_kind::credit:
     return out_.on_credit(header.first);
   default:
@@ -205,7 +215,11 @@ void link::receive_held(request& receive, arrival::owner message) {
   accept(receive, terms.bytes);
   if (check_) [[unlikely]]
     check_->verify_held(*message, receive);
-  if (!terms.is_eager) {
+  if (out_.is_lost() && (!terms.is_eager || message.get() == eager_.held)) [[unlikely]] {
+    if (terms.is_eager)
+      eager_.held = nullptr;
+    fail_receive(receive, errc::rank_failed);
+  } else if (!terms.is_eager) {
     fetch(receive, terms, message->body());
   } else if (message.get() == eager_.held) {
     store(receive, 0, message->body(), eager_.moved);
@@ -324,6 +338,8 @@ void link::start_read(request& copy, const remote_memory& source) {
 }
 
 void link::on_got(bool failed) {
+  if (out_.is_lost())
+    return;
   request& receive = awaiting_device_.pop();
   receive.direct_copy_failed = failed;
   if (receive.mode == send_mode::pulled)

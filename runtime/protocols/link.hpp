@@ -11,6 +11,9 @@ namespace diagnostics {
 class message_check;
 }
 
+/// Ends a receive that is in no queue.
+void fail_receive(request& receive, errc obstacle) noexcept;
+
 /// A shard's conversation with one peer: it handles the peer's frames, and carries each message
 /// into the receive that matches it. Only the thread that owns the shard may call it.
 class link final : public frame_sink {
@@ -37,6 +40,9 @@ public:
   /// Has the device fill the buffer of `copy`, which is no message, from what the peer has pinned.
   /// It finishes with `direct_copy_failed` set or not.
   void start_read(request& copy, const remote_memory& source);
+
+  /// The peer has died. Fails what is under way, and ignores the frames that still come.
+  void lose();
 
 private:
   /// The eager message whose pieces are coming in, and where they go: one of the two is set.

@@ -31,9 +31,13 @@ outbox::outbox(link_home& home, channel& wire, std::size_t credit) noexcept
       is_checking_(process_settings().check != 0), home_(home) {
   if (is_checking_)
     whole_limit_ = 0;
+  if (!home.inbound.is_guarded())
+    quick_limit_ = whole_limit_;
 }
 
 void outbox::start(request& send) {
+  if (home_.inbound.is_guarded() && refuses(send)) [[unlikely]]
+    return;
   send.route = this;
   send.cancel_wanted = false;
   send.direct_copy_failed = false;
@@ -46,7 +50,7 @@ void outbox::cancel(request& send) {
   if (send.stage == phase::queued) {
     backlog_.remove(send);
     signed_ = nullptr;
-    send.cancelled = true;
+    send.cancelled = send.outcome == errc::ok;
     send.finish();
   } else if (!std::exchange(send.cancel_wanted, true) && send.stage == phase::awaiting_match) {
     post(frame_kind::retract, to_header(send.label), send.token);
@@ -85,6 +89,8 @@ bool outbox::write_parked() noexcept {
 void outbox::push() {
   if (flush())
     return;
+  if (is_lost_)
+    return lose();
   if (!std::exchange(is_stalled_, true)) {
     home_.stalled.push_back(this);
     home_.is_stalled.store(true, std::memory_order_relaxed);
@@ -352,7 +358,7 @@ void outbox::on_retracted(std::uint32_t token) {
   if (!answered(token).cancel_wanted)
     fail_malformed_frame();
   request& send = take_answered(token);
-  send.cancelled = true;
+  send.cancelled = send.outcome == errc::ok;
   send.finish();
 }
 

@@ -20,7 +20,8 @@ public:
 
   /// Sends a small message in one frame, if nothing is ahead of it and there is room and credit.
   [[nodiscard]] bool try_send(envelope label, const buffer& data) noexcept {
-    return !is_stalled_ && fits_one_frame(data.bytes) && write_whole(label, data);
+    return !is_stalled_ && data.bytes < quick_limit_ && credit_cost(data.bytes) <= credit_ &&
+           write_whole(label, data);
   }
 
   /// Whether a message would wait for its receive only because the credit is used up.
@@ -33,6 +34,12 @@ public:
 
   void start(request& send);
   void cancel(request& send);
+
+  /// The peer has died. Fails all sends, now and later, and drops all else.
+  void lose();
+  [[nodiscard]] bool is_lost() const noexcept { return is_lost_; }
+  /// Once the mailbox is guarded: fails the unmatched sends that their communicator can't carry.
+  void withdraw_futile();
 
   /// Sends a step of a protocol, ahead of waiting messages.
   void post(frame_kind kind, frame_header header, std::uint32_t token = 0);
@@ -111,6 +118,8 @@ private:
 
   [[nodiscard]] std::byte* park(frame_header header, std::size_t size);
   [[nodiscard]] bool write_parked() noexcept;
+  /// Fails `send` if there is no point in starting it.
+  [[nodiscard]] bool refuses(request& send) const noexcept;
   void push();
   [[nodiscard]] bool flush();
   [[nodiscard]] bool write_step(const step& next) noexcept;
@@ -130,7 +139,10 @@ private:
   std::size_t credit_;
   /// Messages below this size go in one frame.
   std::size_t whole_limit_;
+  /// The same for those without a request: none once the mailbox is guarded.
+  std::size_t quick_limit_ = 0;
   bool is_stalled_ = false;
+  bool is_lost_ = false;
   bool has_written_ = false;
   /// Under `MISSIVE_CHECK` each message is announced, after its signature.
   bool is_checking_;

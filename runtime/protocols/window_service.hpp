@@ -13,6 +13,8 @@ public:
   /// The payload is valid until this returns. It may send.
   virtual void on_frame(peer_id sender, frame_header header, const std::byte* payload,
                         std::size_t size) = 0;
+  /// No more frames will come from `peer`. It may send.
+  virtual void on_death(peer_id peer) = 0;
 };
 
 } // namespace missive

@@ -45,6 +45,8 @@ struct job_layout {
   /// Whether processes that it spawns may be put on other hosts without being asked to.
   bool has_spare_hosts = false;
   std::optional<job_origin> origin{};
+  /// Whether it goes on when a rank dies.
+  bool outlives_ranks = false;
 
   [[nodiscard]] std::uint64_t family() const noexcept { return origin ? origin->family : id; }
 };
@@ -92,6 +94,9 @@ public:
   /// Has a launcher started that serves the socket `requests`, as spawn_request.hpp describes.
   /// Returns false unless this is mpiexec's job. Any thread may call it.
   [[nodiscard]] virtual bool start_launcher(int /*requests*/) { return false; }
+
+  /// If the job `outlives_ranks`: has mpiexec exchange notices over `socket`; see notices.hpp.
+  virtual void follow_notices(int /*socket*/) {}
 
   /// Hands mpiexec a report for --profile or --trace. One thread at a time may call it.
   virtual void submit_recording(std::string_view /*report*/) {}

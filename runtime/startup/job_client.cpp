@@ -61,6 +61,13 @@ public:
     return true;
   }
 
+  void follow_notices(int socket) override {
+    // The kernel caps a user's descriptors in flight, and mpiexec soon takes some out.
+    while (!wire::send(socket_.get(), wire::kind::notices, 0, {}, socket))
+      if (errno != ETOOMANYREFS || ::poll(nullptr, 0, 1) < 0)
+        fail_with_errno("ask mpiexec for news of other ranks");
+  }
+
   void submit_recording(std::string_view report) override {
     if (::getpid() != process_)
       return;

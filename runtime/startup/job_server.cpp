@@ -127,7 +127,8 @@ bool job_server::handle(int socket, int rank, wire::message message,
   if (message.what == wire::kind::address)
     learn_address(rank, message.text);
   else if (message.what != wire::kind::leave && message.what != wire::kind::abort &&
-           message.what != wire::kind::spawn && message.what != wire::kind::recording)
+           message.what != wire::kind::spawn && message.what != wire::kind::recording &&
+           message.what != wire::kind::notices)
     message.what = wire::kind::closed;
   events.push_back(
       {rank, message.what, number, std::move(message.text), std::move(message.attachment)});

@@ -133,7 +133,7 @@ void fields(auto& archive, job_origin& origin) {
 
 void fields(auto& archive, job_layout& layout) {
   archive(layout.id, layout.secret, layout.hosts, layout.host_names, layout.any_host_crowded,
-          layout.universe_size, layout.has_spare_hosts, layout.origin);
+          layout.universe_size, layout.has_spare_hosts, layout.origin, layout.outlives_ranks);
   record_reader::require(std::cmp_equal(layout.host_names.size(), layout.hosts.host_count()));
 }
 

@@ -37,6 +37,8 @@ enum class kind : std::uint8_t {
   piece,
   /// Rank to server: the next piece of a `recording::report`. An empty one ends it.
   recording,
+  /// Rank to server: the socket over which it wants to exchange notices.
+  notices,
   /// Never sent: the other side has closed the connection.
   closed,
   /// Never sent: nothing has arrived yet on a socket that doesn't block.

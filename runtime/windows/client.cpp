@@ -1,6 +1,8 @@
 // The origin's book-keeping and waits. client_accesses.cpp sends the accesses.
 
 #include "runtime/windows/client.hpp"
+#include "runtime/survival/consequences.hpp"
+#include "runtime/survival/losses.hpp"
 
 #include <algorithm>
 
@@ -31,6 +33,8 @@ void client::note_unconfirmed(conversation& to) {
 
 /// Before an order that wants an answer leaves.
 conversation::awaited& client::expect(conversation& to, std::size_t bytes) {
+  if (to.out.is_lost()) [[unlikely]]
+    survival::give_up_on(talks_.team, to.rank);
   note_unconfirmed(to);
   const auto weight = static_cast<std::uint32_t>(least_weight + bytes);
   to.awaiting.push_back({{}, 0, 0, nullptr, nullptr, weight, false});
@@ -83,7 +87,9 @@ void client::on_answer(conversation& from, frame_header header, const std::byte*
   read_data(entry.result, entry.moved, payload, size);
   entry.moved += size;
   if (heading.failure != errc::ok) [[unlikely]] {
-    if (heading.is_refusal != 0 && entry.promise != nullptr) {
+    if (heading.failure == errc::rank_failed) {
+      from.denies_locks = true;
+    } else if (heading.is_refusal != 0 && entry.promise != nullptr) {
       entry.promise->outcome = heading.failure;
       entry.promise->cause = "the CUDA driver failed on the target";
     } else {
@@ -96,6 +102,17 @@ void client::on_answer(conversation& from, frame_header header, const std::byte*
     note_attention(from, heading.is_from_background == 0);
   ++from.answered;
   retire(from);
+}
+
+void client::on_death(conversation& target) noexcept {
+  const std::uint64_t first = target.answered - target.retired.load(std::memory_order_relaxed);
+  for (std::uint64_t index = first; index < target.awaiting.size(); ++index) {
+    if (request* const promise = target.awaiting[index].promise)
+      promise->outcome = errc::rank_failed;
+    note_fault(target.rank, {errc::rank_failed}, nullptr);
+  }
+  target.answered = target.asked;
+  retire(target);
 }
 
 void client::note_attention(conversation& target, bool is_attentive) noexcept {
@@ -122,6 +139,8 @@ void client::throw_fault() {
   talks_.home.owner().run([&] {
     if (!has_fault_.exchange(false, std::memory_order_relaxed))
       return;
+    if (fault_.code == errc::rank_failed)
+      survival::give_up_on(talks_.team, faulty_rank_);
     if (fault_.code == errc::outside_window)
       fail(fault_.code, "an access at address {:#x} reaches memory that rank {} has not attached",
            fault_.offset, faulty_rank_);
@@ -133,6 +152,11 @@ void client::throw_fault() {
 }
 
 client::ticket client::send_question(conversation& to, verb what) {
+  if (to.out.is_lost()) [[unlikely]] {
+    to.has_unconfirmed = false;
+    note_fault(to.rank, {errc::rank_failed}, nullptr);
+    return {&to, to.asked};
+  }
   expect(to, 0);
   to.send(to_header(label::of(to.number, what, true), 0));
   return {&to, to.asked};
@@ -234,11 +258,31 @@ void client::ask(std::span<const int> ranks, verb what) {
   await(tickets);
 }
 
+void client::lock(int rank, bool exclusive) {
+  ask({&rank, 1}, exclusive ? verb::lock_exclusive : verb::lock_shared);
+  if (!survival::is_enabled) [[likely]]
+    return;
+  talks_.home.owner().run([&] {
+    const conversation& target = talks_.with(rank);
+    if (target.denies_locks)
+      fail(errc::rank_failed, "a rank died while it held the exclusive lock on rank {}", rank);
+    if (!target.out.is_lost())
+      return;
+    // This reports it, so a later call needn't.
+    if (fault_.code == errc::rank_failed && faulty_rank_ == rank)
+      has_fault_.store(false, std::memory_order_relaxed);
+    survival::give_up_on(talks_.team, rank);
+  });
+}
+
 void client::await_post(int rank) {
   std::atomic<int>* posts = nullptr;
   talks_.home.owner().run([&] { posts = &talks_.with(rank).posts; });
-  talks_.team.actor().wait_until(only_shard(talks_.home.index()),
-                                 [&] { return posts->load(std::memory_order_acquire) > 0; });
+  if (!survival::wait_until_unless(
+          talks_.team.actor(), only_shard(talks_.home.index()),
+          [&] { return posts->load(std::memory_order_acquire) > 0; },
+          [&] { return survival::has_died(talks_.team.members()->peer(rank)); }))
+    survival::give_up_on(talks_.team, rank);
   talks_.home.owner().run(
       [&] { posts->store(posts->load(std::memory_order_relaxed) - 1, std::memory_order_relaxed); });
 }

@@ -35,6 +35,9 @@ public:
   /// Sends such an order to each rank, and waits for the answers.
   void ask(std::span<const int> ranks, verb what);
 
+  /// Asks for a lock, and throws if its target or its holder has died.
+  void lock(int rank, bool exclusive);
+
   /// Uses up a post of `rank`, once there is one.
   void await_post(int rank);
 
@@ -44,7 +47,8 @@ public:
       throw_fault();
   }
 
-  /// Only the owner of the shard may call it.
+  // Only the owner of the shard may call these.
+  void on_death(conversation& target) noexcept;
   void on_answer(conversation& from, frame_header header, const std::byte* payload,
                  std::size_t size);
 

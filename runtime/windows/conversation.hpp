@@ -63,6 +63,8 @@ struct conversation {
   /// Orders have left since the last that wants an answer.
   bool has_unconfirmed = false;
   bool is_listed = false;
+  /// Nobody gets their lock any more, since its exclusive holder has died.
+  bool denies_locks = false;
   /// What is left of a spell of kernel copies, and the length of the last spell.
   std::size_t kernel_turns = 0;
   std::size_t kernel_spell = 0;

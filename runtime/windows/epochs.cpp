@@ -1,8 +1,12 @@
 // When a rank may access which others, and how it waits for its accesses.
 
 #include "runtime/collectives/collectives.hpp"
+#include "runtime/survival/consequences.hpp"
+#include "runtime/survival/losses.hpp"
 #include "runtime/windows/agent.hpp"
 #include "runtime/windows/window.hpp"
+
+#include <algorithm>
 
 namespace missive::windows {
 namespace {
@@ -20,6 +24,20 @@ void complete_stores() noexcept {
 
 void window::progress() {
   team_->actor().progress(only_shard(team_->identity().home_shard));
+}
+
+bool window::has_died(int rank) const noexcept {
+  return survival::has_died(team_->members()->peer(rank));
+}
+
+void window::require_alive(int rank) const {
+  if (has_died(rank))
+    survival::give_up_on(*team_, rank);
+}
+
+bool window::has_lost_an_origin() const noexcept {
+  return team_->trouble() != errc::ok &&
+         std::ranges::any_of(origins_, [this](int rank) { return has_died(rank); });
 }
 
 bool window::holds_locks() {
@@ -60,7 +78,13 @@ void window::open_access(int rank) {
          rank);
   std::atomic<hold>& held = memory_[rank].held;
   if (hold seen = hold::none; held.compare_exchange_strong(seen, hold::acquiring)) {
-    agent_->origin.ask({&rank, 1}, verb::lock_shared);
+    try {
+      agent_->origin.lock(rank, false);
+    } catch (const error&) {
+      held.store(hold::none);
+      team_->actor().wake_satisfied();
+      throw;
+    }
     held.store(hold::shared);
     team_->actor().wake_satisfied();
   }
@@ -138,15 +162,23 @@ void window::require_exposure() const {
 void window::wait() {
   require_exposure();
   const server& target = agent_->target;
-  team_->actor().wait_until(only_shard(team_->identity().home_shard),
-                            [&] { return target.completions() >= completions_due_; });
+  const bool has_ended = survival::wait_until_unless(
+      team_->actor(), only_shard(team_->identity().home_shard),
+      [&] { return target.completions() >= completions_due_; },
+      [&] { return has_lost_an_origin(); });
   has_posted_.store(false, std::memory_order_relaxed);
+  if (!has_ended)
+    survival::give_up(errc::rank_failed, *team_);
 }
 
 bool window::test() {
   require_exposure();
   if (agent_->target.completions() < completions_due_)
     progress();
+  if (has_lost_an_origin()) [[unlikely]] {
+    wait();
+    return true;
+  }
   const bool has_ended = agent_->target.completions() >= completions_due_;
   has_posted_.store(!has_ended, std::memory_order_relaxed);
   return has_ended;
@@ -157,6 +189,8 @@ void window::lock(int rank, bool exclusive, bool unchecked) {
     require_no_access_epoch();
   if (hold_on(rank) != hold::none) [[unlikely]]
     fail(errc::wrong_epoch, "this rank has locked rank {} of the window already", rank);
+  if (team_->trouble() != errc::ok) [[unlikely]]
+    require_alive(rank);
   if (epoch() == scope::fenced) [[unlikely]]
     set_epoch(scope::none);
   if (unchecked)
@@ -164,7 +198,7 @@ void window::lock(int rank, bool exclusive, bool unchecked) {
   else if (locks_)
     locks_.lock(rank, exclusive);
   else
-    agent_->origin.ask({&rank, 1}, exclusive ? verb::lock_exclusive : verb::lock_shared);
+    agent_->origin.lock(rank, exclusive);
   const hold taken = exclusive ? hold::exclusive : hold::shared;
   memory_[rank].held.store(unchecked ? hold::unchecked : taken, std::memory_order_release);
   last_locked_.store(rank, std::memory_order_relaxed);

@@ -40,4 +40,15 @@ void port::dismiss(std::uint32_t number) noexcept {
     window.target.on_order(partner, header, payload, size);
 }
 
+void port::on_death(peer_id peer) {
+  for (agent* const window : windows_) {
+    const auto rank =
+        window != nullptr ? window->talks.team.members()->rank_of(peer) : std::nullopt;
+    if (conversation* const partner = rank ? window->talks.find(*rank) : nullptr) {
+      window->origin.on_death(*partner);
+      window->target.on_death(*partner);
+    }
+  }
+}
+
 } // namespace missive::windows

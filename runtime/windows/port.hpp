@@ -26,6 +26,7 @@ public:
 
   void on_frame(peer_id sender, frame_header header, const std::byte* payload,
                 std::size_t size) override;
+  void on_death(peer_id peer) override;
 
 private:
   std::vector<agent*> windows_;

@@ -149,8 +149,21 @@ void server::synchronize(conversation& from, label heading) {
     answer(from);
 }
 
+void server::on_death(conversation& origin) {
+  std::erase_if(wishes_, [&](const lock_wish& wish) { return wish.from == &origin; });
+  const hold held = std::exchange(origin.held, hold::none);
+  readers_ -= held == hold::shared ? 1 : 0;
+  is_orphaned_ |= held == hold::exclusive;
+  grant_locks();
+}
+
 /// In the order of asking, so that nobody starves.
 void server::grant_locks() {
+  for (; is_orphaned_ && !wishes_.empty(); wishes_.pop_front()) {
+    conversation& from = *wishes_.front().from;
+    from.send(
+        to_header(answer_label{from.number, verb::answer, errc::rank_failed, true, false}, 0));
+  }
   for (; !wishes_.empty() && !has_writer_; wishes_.pop_front()) {
     const auto [from, wanted] = wishes_.front();
     if (wanted == hold::shared)

@@ -15,6 +15,8 @@ public:
   void on_order(conversation& from, frame_header header, const std::byte* payload,
                 std::size_t size);
 
+  void on_death(conversation& origin);
+
   [[nodiscard]] attachments& attached() noexcept { return attached_; }
 
   // Any thread may ask these.
@@ -65,6 +67,8 @@ private:
 
   int readers_ = 0;
   bool has_writer_ = false;
+  /// The writer has died, perhaps halfway through an update.
+  bool is_orphaned_ = false;
   std::list<lock_wish> wishes_;
 };
 

@@ -1,5 +1,7 @@
 #include "runtime/windows/shared_locks.hpp"
 
+#include "runtime/survival/consequences.hpp"
+#include "runtime/survival/losses.hpp"
 #include "transports/shared_heap.hpp"
 
 #include <chrono>
@@ -65,6 +67,18 @@ void shared_locks::give_way_to_writer(int rank) const {
     team_->actor().progress(shards());
 }
 
+void shared_locks::await(int rank, const vacancy& free) const {
+  // A lock names its exclusive holder, but only counts the others.
+  const auto is_orphaned = [&] {
+    const std::uint64_t word = words_[rank].lock.load();
+    const auto holder = static_cast<int>(word / first_writer) - 1;
+    return holder >= 0 ? survival::has_died(team_->members()->peer(holder))
+                       : (word & readers) != 0 && team_->trouble() != errc::ok;
+  };
+  if (!survival::wait_unless(team_->actor(), shards(), free, is_orphaned))
+    fail(errc::rank_failed, "a rank that may hold the lock on rank {} has died", rank);
+}
+
 void shared_locks::lock_contended(int rank, bool exclusive) const {
   if (!exclusive)
     give_way_to_writer(rank);
@@ -72,7 +86,7 @@ void shared_locks::lock_contended(int rank, bool exclusive) const {
   while (!try_lock(rank, exclusive)) {
     if (exclusive && (words_[rank].lock.load() & readers) != 0)
       words_[rank].lock.fetch_or(writer_waits);
-    team_->actor().wait(shards(), free);
+    await(rank, free);
   }
 }
 
@@ -85,9 +99,10 @@ void shared_locks::lock_all() const {
     }
     // The writer may want one of ours next.
     const vacancy free(*this, rank, false);
+    const int wanted = rank;
     while (rank > 0)
       unlock(--rank, false);
-    team_->actor().wait(shards(), free);
+    await(wanted, free);
   }
 }
 
@@ -113,6 +128,10 @@ void shared_locks::wait_to_update(std::atomic<std::uint32_t>& updater) const {
     std::uint32_t seen = updater.load(std::memory_order_relaxed);
     if (seen == 0 && updater.compare_exchange_strong(seen, own_mark_))
       return;
+    if (const auto holder = static_cast<int>(seen) - 1;
+        team_->trouble() != errc::ok && survival::has_died(team_->members()->peer(holder)) &&
+        updater.load() == seen)
+      survival::give_up_on(*team_, holder);
   }
 }
 

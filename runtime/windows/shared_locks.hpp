@@ -77,6 +77,8 @@ private:
   }
 
   [[nodiscard]] bool try_lock(int rank, bool exclusive) const noexcept;
+  /// Throws if the lock may never be free, because of a death.
+  void await(int rank, const vacancy& free) const;
   void lock_contended(int rank, bool exclusive) const;
   void give_way_to_writer(int rank) const;
   void wake_sleepers() const noexcept;

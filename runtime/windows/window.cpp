@@ -85,6 +85,8 @@ std::uint64_t window::offset_of(int rank, const place& at) const {
 }
 
 void window::perform(const access& what, request* promise) {
+  if (team_->trouble() != errc::ok) [[unlikely]]
+    require_alive(what.rank);
   if (!may_access(what.rank)) [[unlikely]]
     open_access(what.rank);
   const bool is_empty = what.operand.bytes == 0 && what.result.bytes == 0;

@@ -133,6 +133,9 @@ private:
   }
 
   void progress();
+  [[nodiscard]] bool has_died(int rank) const noexcept;
+  void require_alive(int rank) const;
+  [[nodiscard]] bool has_lost_an_origin() const noexcept;
   void open_access(int rank);
   [[nodiscard]] std::uint64_t offset_of(int rank, const place& at) const;
   void perform_at(const access& what, std::uint64_t offset, request* promise);

@@ -17,7 +17,11 @@ constexpr auto kill_time = 5s;
 } // namespace
 
 keeper::keeper(const assignment& share, overseer& boss)
-    : share_(share), boss_(boss), spawner_(share, boss.inherited_mask()), roster_(boss.state()) {}
+    : share_(share), boss_(boss), spawner_(share, boss.inherited_mask()),
+      roster_(boss.state(), share.layout.outlives_ranks),
+      herald_(share.layout.outlives_ranks ? share.layout.hosts.ranks_on(share.first_host)
+                                          : std::vector<int>(),
+              [&boss](notice news) { boss.tell_arbiter(std::move(news)); }) {}
 
 void keeper::conduct() {
   const verdict& outcome = boss_.state().outcome;
@@ -27,7 +31,7 @@ void keeper::conduct() {
     plan.layout.any_host_crowded = *any_crowded;
     server_.emplace(std::move(plan));
     survey_.emplace(share_.layout, share_.first_host, server_->host_memory(),
-                    [this](const host_news& news) { boss_.pass_up(encode(news)); });
+                    [this](const host_news& news) { pass_up(news); });
     is_serving_ = true;
     start_ranks();
   }
@@ -36,6 +40,7 @@ void keeper::conduct() {
        !outcome.fatal && !(roster_.all_exited() && offspring_.all_exited());) {
     boss_.handle_events(review_at);
     review_at = roster_.review();
+    report_deaths();
   }
   const bool has_failed = outcome.fatal;
   if (has_failed)
@@ -60,12 +65,17 @@ void keeper::watch(event_set& events) {
   if (!is_serving_)
     return;
   survey_->watch(events);
+  herald_.watch(events);
+  if (!newly_dead_.empty())
+    events.by(now());
   events.on(server_->descriptor(), POLLIN, [this] { serve_ranks(); });
   if (server_->has_backlog())
     events.by(now() + 1ms);
 }
 
 void keeper::attend() {
+  if (is_serving_ && !newly_dead_.empty())
+    write_off_dead();
   if (is_serving_ && server_->has_backlog())
     serve_ranks();
   if (is_serving_)
@@ -77,8 +87,38 @@ void keeper::survey(diagnostics::summons question) {
     survey_->start(question);
 }
 
+void keeper::pass_up(host_news news) {
+  for (diagnostics::testimony& said : news.ranks)
+    herald_.add_tally(said);
+  boss_.pass_up(encode(news));
+}
+
+void keeper::report_deaths() {
+  for (notice& death : roster_.take_deaths()) {
+    if (boss_.is_agent())
+      death.cause = format("{}: {}", share_.layout.host_names[share_.first_host], death.cause);
+    boss_.tell_arbiter(std::move(death));
+  }
+}
+
+void keeper::announce(const notice& news) {
+  herald_.announce(news);
+  if (news.what == notice::kind::death)
+    newly_dead_.push_back(news.rank);
+}
+
+void keeper::write_off_dead() {
+  for (const int rank : std::exchange(newly_dead_, {})) {
+    // Others may be waiting for an address that it never published. This one leads nowhere.
+    server_->learn_address(rank, std::string(1, '\0'));
+    if (share_.covers(rank))
+      survey_->write_off(rank);
+  }
+  serve_ranks();
+}
+
 void keeper::serve_ranks() {
-  for (const rank_event& event : server_->serve()) {
+  for (rank_event& event : server_->serve()) {
     survey_->record(event);
     if (event.what == wire::kind::lookup && !share_.covers(event.number))
       boss_.ask_for_address(event.number);
@@ -86,6 +126,8 @@ void keeper::serve_ranks() {
       boss_.tell_address(event.rank, event.text);
     else if (event.what == wire::kind::recording)
       boss_.pass_up_recording(encode(event.rank, event.text));
+    else if (event.what == wire::kind::notices)
+      herald_.connect(event.rank, std::move(event.attachment));
     else if (event.what == wire::kind::spawn)
       offspring_.start(event.rank, event.attachment);
     else

@@ -4,6 +4,7 @@
 #include "tools/mpiexec/roster.hpp"
 #include "tools/mpiexec/spawner.hpp"
 #include "tools/mpiexec/spawns/offspring.hpp"
+#include "tools/mpiexec/survival/herald.hpp"
 
 #include <set>
 
@@ -23,11 +24,15 @@ public:
   void find_address(int rank) override;
   void learn_address(int rank, std::string address) override;
   void survey(diagnostics::summons question) override;
+  void announce(const notice& news) override;
   void abandon() override;
 
 private:
   void start_ranks();
   void serve_ranks();
+  void report_deaths();
+  void write_off_dead();
+  void pass_up(host_news news);
   [[nodiscard]] bool has_processes() const noexcept;
   void signal_everyone(int signal);
   void await_children(moment deadline);
@@ -38,6 +43,9 @@ private:
   overseer& boss_;
   spawner spawner_;
   roster roster_;
+  herald herald_;
+  /// The ranks whose death the server hasn't been told of yet.
+  std::vector<int> newly_dead_;
   offspring offspring_{share_, boss_, spawner_.descriptor_limit()};
   /// From the start of the ranks on.
   std::optional<job_server> server_;

@@ -141,6 +141,10 @@ std::vector<option_rule> option_rules() {
          state.job.environment["MPIEXEC_UNIVERSE_SIZE"] = format("{}", count_of(state));
        },
        "Give MPI_UNIVERSE_SIZE this value. The default is the number of slots, or of CPUs."},
+      {{"survive"},
+       {},
+       [](reading& state) { state.job.survive = true; },
+       "Go on when a rank dies, and tell the others. The status is that of the survivors."},
       {{"on-deadlock"},
        {"ACTION"},
        [](reading& state) { state.job.on_deadlock = parse_policy(state.option, state.values[0]); },

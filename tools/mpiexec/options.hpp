@@ -50,6 +50,7 @@ struct job_options {
   placement binding;
   remote_options remote;
   bool tag_output = false;
+  bool survive = false;
   /// The files to write, if any. Agents aren't told them.
   std::string profile;
   std::string trace;

@@ -114,6 +114,21 @@ void overseer::pass_up(std::string_view news) {
   }
 }
 
+void overseer::tell_arbiter(notice news) {
+  if (is_agent())
+    return parent_->send(topic::notice, encode(news));
+  for (const notice& answer : arbiter_.hear(std::move(news)))
+    crew_->announce(answer);
+}
+
+notice overseer::decode_notice(std::string_view body) const {
+  notice news;
+  decode(body, news);
+  record_reader::require(news.what <= notice::kind::decision &&
+                         news.rank < share_.layout.hosts.size());
+  return news;
+}
+
 std::optional<bool> overseer::await_start() {
   state_.ready = true;
   if (!is_agent())
@@ -189,6 +204,8 @@ void overseer::obey(const frame& order) {
     std::uint32_t word = 0;
     decode(order.body, word);
     crew_->survey(diagnostics::summons::from_word(word));
+  } else if (order.about == topic::notice) {
+    crew_->announce(decode_notice(order.body));
   } else if (order.about == topic::lookup) {
     const int rank = decode_for_rank(order.body).first;
     record_reader::require(share_.covers(rank));

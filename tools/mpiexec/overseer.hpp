@@ -10,6 +10,7 @@
 #include "tools/mpiexec/output_relay.hpp"
 #include "tools/mpiexec/progress.hpp"
 #include "tools/mpiexec/recording/recorder.hpp"
+#include "tools/mpiexec/survival/arbiter.hpp"
 
 namespace missive {
 
@@ -35,6 +36,9 @@ public:
 
   /// Has each host question its ranks, and give the answers to `overseer::pass_up`.
   virtual void survey(diagnostics::summons question) = 0;
+
+  /// Takes what the arbiter says to the ranks that it concerns.
+  virtual void announce(const notice& news) = 0;
 
   /// Ends every process at once, because this one is about to exit.
   virtual void abandon() = 0;
@@ -69,6 +73,10 @@ public:
   /// Takes encoded `host_news` to the inspector, which the overseer with no parent has.
   void pass_up(std::string_view news);
 
+  /// The overseer with no parent has the arbiter too.
+  void tell_arbiter(notice news);
+  [[nodiscard]] notice decode_notice(std::string_view body) const;
+
   /// Reads the body of a `lookup`, `address` or `recording` frame.
   [[nodiscard]] std::pair<int, std::string> decode_for_rank(std::string_view body) const;
 
@@ -102,6 +110,7 @@ private:
   output_relay relay_;
   progress state_;
   progress reported_;
+  arbiter arbiter_{share_.layout.hosts.size(), state_};
   std::optional<recorder> recorder_;
   std::optional<inspector> inspector_;
   moment timeout_at_;

@@ -196,6 +196,7 @@ assignment plan_job(job_options options) {
   assignment job;
   job.host_count = hosts.host_count();
   job.layout = new_job_layout(std::move(hosts), std::move(names));
+  job.layout.outlives_ranks = options.survive;
   if (were_named || !batch.hosts.empty())
     note_spare_slots(job, round_of(usual, each, known), known.names);
   job.options = std::move(options);

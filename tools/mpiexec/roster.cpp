@@ -33,10 +33,8 @@ void roster::record(const rank_event& event) {
                    describe_abort(event.rank, event.number, event.text));
   } else if (event.what == wire::kind::closed) {
     rank.disconnected = true;
-    if (!rank.left && vanished_deadline_ == never) {
-      vanished_ = event.rank;
-      vanished_deadline_ = now() + wrapper_time;
-    }
+    if (!rank.left)
+      vanished_.emplace_back(event.rank, now() + wrapper_time);
   }
 }
 
@@ -60,15 +58,25 @@ void roster::record_exit(pid_t process, int wait_status) {
     if (state_.outcome.status == 0 && status != 0)
       state_.outcome = {status, fate, false, kind};
   } else if (rank.joined != 0 && !killed) {
-    blame(kind, status != 0 ? status : EXIT_FAILURE, fate + " without calling MPI_Finalize");
+    blame(number, kind, status != 0 ? status : EXIT_FAILURE,
+          fate + " without calling MPI_Finalize");
   } else if (status != 0) {
-    blame(kind, status, fate);
+    blame(number, kind, status, fate);
   } else if (!state_.absentee) {
     state_.absentee = number;
   }
 }
 
-void roster::blame(cause kind, int status, std::string reason) {
+void roster::blame(int rank, cause kind, int status, std::string reason) {
+  if (job_outlives_ranks_) {
+    // The others are about to take it for dead, so it must be: perhaps only its wrapper is.
+    const member& dying = ranks_.at(rank);
+    if (dying.joined == dying.started ? !dying.exited : dying.joined != 0 && !dying.disconnected)
+      ::kill(dying.joined, SIGKILL);
+    deaths_.push_back(
+        {notice::kind::death, rank, static_cast<std::uint64_t>(status), {}, {}, std::move(reason)});
+    return;
+  }
   // A peer on another host may notice a rank's death, and have the job stopped, before we do.
   if (is_inquiring_ && state_.outcome.kind == cause::told_to_stop)
     state_.outcome = {};
@@ -76,11 +84,14 @@ void roster::blame(cause kind, int status, std::string reason) {
 }
 
 moment roster::review() {
-  if (now() >= vanished_deadline_)
-    state_.condemn(cause::exit, EXIT_FAILURE,
-                   format("rank {} (pid {}) ended without calling MPI_Finalize", vanished_,
-                          ranks_[vanished_].joined));
-  return state_.outcome.fatal ? never : vanished_deadline_;
+  for (; !vanished_.empty() && now() >= vanished_.front().second; vanished_.pop_front()) {
+    const int rank = vanished_.front().first;
+    if (!state_.outcome.fatal)
+      blame(
+          rank, cause::exit, EXIT_FAILURE,
+          format("rank {} (pid {}) ended without calling MPI_Finalize", rank, ranks_[rank].joined));
+  }
+  return state_.outcome.fatal || vanished_.empty() ? never : vanished_.front().second;
 }
 
 void roster::signal_ranks(int signal) const noexcept {

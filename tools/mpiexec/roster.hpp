@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/startup/job_server.hpp"
+#include "runtime/startup/notices.hpp"
 #include "tools/mpiexec/deadline.hpp"
 #include "tools/mpiexec/progress.hpp"
 
@@ -11,7 +12,8 @@ namespace missive {
 /// Knows how far each of a host's ranks has come, and so what its end means for the job.
 class roster {
 public:
-  explicit roster(progress& state) noexcept : state_(state) {}
+  roster(progress& state, bool job_outlives_ranks) noexcept
+      : state_(state), job_outlives_ranks_(job_outlives_ranks) {}
 
   void add(int rank, pid_t process);
   void record(const rank_event& event);
@@ -24,6 +26,9 @@ public:
 
   /// Draws the conclusions that are due, and returns when the next one is.
   moment review();
+
+  /// The deaths since the last call, in a job that outlives its ranks.
+  [[nodiscard]] std::vector<notice> take_deaths() noexcept { return std::exchange(deaths_, {}); }
 
   [[nodiscard]] bool is_empty() const noexcept { return ranks_.empty(); }
   [[nodiscard]] bool all_exited() const noexcept { return exited_ == ranks_.size(); }
@@ -41,15 +46,16 @@ private:
     bool exited = false;
   };
 
-  void blame(cause kind, int status, std::string reason);
+  void blame(int rank, cause kind, int status, std::string reason);
 
   progress& state_;
+  bool job_outlives_ranks_;
+  std::vector<notice> deaths_;
   bool is_inquiring_ = true;
   std::map<int, member> ranks_;
   std::size_t exited_ = 0;
-  /// The first rank whose connection broke, and until when we wait to hear its exit status.
-  int vanished_ = 0;
-  moment vanished_deadline_ = never;
+  /// The ranks whose connection broke, and until when we wait to hear each one's exit status.
+  std::deque<std::pair<int, moment>> vanished_;
 };
 
 } // namespace missive

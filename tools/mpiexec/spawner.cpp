@@ -55,7 +55,8 @@ spawner::spawner(const assignment& share, const sigset_t& rank_signal_mask)
 
 void spawner::reserve_descriptors(std::size_t ranks) {
   // Each rank's output, errors and connection, and a few of our own.
-  const std::size_t needed = 3 * ranks + (share_.folder.empty() ? 24 : 32);
+  const std::size_t needed =
+      (share_.layout.outlives_ranks ? 4 : 3) * ranks + (share_.folder.empty() ? 24 : 32);
   ::getrlimit(RLIMIT_NOFILE, &descriptor_limit_);
   if (needed > descriptor_limit_.rlim_max)
     fail(errc::system, "{} ranks need {} open files, but the hard limit is {}: raise `ulimit -Hn`",

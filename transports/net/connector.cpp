@@ -88,6 +88,11 @@ void connector::on_time() {
 }
 
 bool connector::is_overdue(line_name line, call& wish) {
+  if (job_.has_died(line.peer)) {
+    for (const route& way : wish.routes)
+      attempts_.erase(way.socket);
+    return true;
+  }
   // Time in which this rank was stopped, or waited for its launcher, isn't the peer's fault.
   const auto now = clock::now();
   if (const auto gap = now - std::exchange(wish.last_checked, now); gap > 1s)

@@ -49,6 +49,10 @@ public:
     return "rank " + std::to_string(peer) + " on " + host_name(peer);
   }
 
+  /// Whether the job goes on when a rank dies, and whether the launcher has said so of `peer`.
+  [[nodiscard]] virtual bool outlives_ranks() const noexcept { return false; }
+  [[nodiscard]] virtual bool has_died(peer_id /*peer*/) const noexcept { return false; }
+
   /// Answers a rank that has called on the `enquiry_line`.
   [[nodiscard]] virtual std::string answer(std::string_view /*question*/) { return {}; }
 

@@ -25,6 +25,11 @@ constexpr unsigned checks_in_patience = 10;
 /// If a rank dies, its launcher knows better why, and gets this long to say so first.
 constexpr unsigned checks_after_closing = 2;
 
+/// A job that outlives its ranks waits much longer for that.
+unsigned checks_before_blame(const directory& job) noexcept {
+  return job.outlives_ranks() ? checks_in_patience : checks_after_closing;
+}
+
 } // namespace
 
 switchboard::switchboard(credentials own, directory& job, doorbell& bell,
@@ -85,8 +90,8 @@ void switchboard::run() noexcept try {
     if (now >= next_check) {
       for (open_line& line : lines_)
         check(line);
-      std::erase_if(lines_, [](const open_line& line) {
-        return !line.socket && line.closed_checks >= checks_after_closing;
+      std::erase_if(lines_, [this](const open_line& line) {
+        return !line.socket && line.closed_checks >= checks_before_blame(job_);
       });
       next_check = clock::now() + check_interval;
     }
@@ -127,8 +132,10 @@ void switchboard::check(open_line& line) {
     // Another job's process says in its last frame whether it has finalized.
     if (line.socket && job_.find_foreign(line.peer))
       return;
-    if (++line.closed_checks == checks_after_closing)
-      report_loss(line.peer, "the connection was closed before that rank had finalized");
+    if (++line.closed_checks == checks_before_blame(job_) && stage_.load() == job_stage::running &&
+        job_.depends_on(line.peer))
+      job_.end_job(
+          describe_loss(line.peer, "the connection was closed before that rank had finalized"));
   } else if (std::exchange(line.packets, now.packets) != now.packets || !now.expects_packets) {
     line.silent_checks = 0;
   } else if (++line.silent_checks == checks_in_patience) {
@@ -155,7 +162,8 @@ void switchboard::on_failure(std::string_view reason) noexcept {
 }
 
 void switchboard::report_loss(peer_id peer, std::string_view reason) noexcept {
-  if (stage_.load() == job_stage::running && job_.depends_on(peer))
+  // If the job outlives its ranks, `check` sees the connection closed, and gives the launcher time.
+  if (stage_.load() == job_stage::running && job_.depends_on(peer) && !job_.outlives_ranks())
     job_.end_job(describe_loss(peer, reason));
 }
 

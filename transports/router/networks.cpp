@@ -77,7 +77,9 @@ unsigned networks::choose(peer_id peer) const {
     return made_.size() - 1;
   const net::card card = net::card::decode(job_.look_up(peer));
   for (unsigned number = 0; number < made_.size(); ++number)
-    if (made_[number] && card.networks[number] && made_[number]->reaches(*card.networks[number]))
+    // A rank that died before it had published has no sites, and any network will do.
+    if (made_[number] && (card.sites.empty() || (card.networks[number] &&
+                                                 made_[number]->reaches(*card.networks[number]))))
       return number;
   fail(errc::peer_failed, "{} and {} have no network in common: add tcp to MISSIVE_TRANSPORTS",
        job_.describe(self_), job_.describe(peer));

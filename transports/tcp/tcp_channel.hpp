@@ -20,6 +20,7 @@ public:
   [[nodiscard]] bool lend(std::uint8_t kind, const std::byte* data,
                           std::size_t size) noexcept override;
   void expect_loan() noexcept override { expects_loan_ = true; }
+  void forget_loan() noexcept override { loan_ = {}; }
   /// Any bytes that arrive nudge the peer.
   void nudge() noexcept override { write_unless_blocked(); }
   [[nodiscard]] channel_tally tally() const noexcept override {

@@ -78,7 +78,7 @@ TEST_CASE("splitting by shared memory gives the hosts, whose ranks then use thei
       found[world.rank()].push_back(host->members()->peer(rank));
     for (int round = 0; round < 100; ++round)
       missive::barrier(*host);
-    with_slots += host->collective_state().slots != nullptr ? 1 : 0;
+    with_slots += host->collective_state().blocking.slots != nullptr ? 1 : 0;
   });
   CHECK(found == decltype(found){{0, 3}, {1, 2, 5}, {1, 2, 5}, {0, 3}, {4}, {1, 2, 5}});
   CHECK(with_slots == 5);

@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 constexpr int enough_calls = shared_slots::turns_before_setup + 64;
 
 bool uses_slots(communicator& team) {
-  const auto& slots = team.collective_state().slots;
+  const auto& slots = team.collective_state().blocking.slots;
   return slots && slots->is_mapped();
 }
 
@@ -129,7 +129,8 @@ TEST_CASE("calls of changing sizes and forms take turns, also when ranks sleep")
   const local_job job(options);
   std::atomic<int> wrong = 0;
   job.run([&](communicator& team) {
-    team.collective_state().forgone_turns = shared_slots::turns_before_setup - 32;
+    for (const form how : {form::blocking, form::nonblocking})
+      collectives::series_of(team, how).forgone_turns = shared_slots::turns_before_setup - 32;
     random_bits shared_choices(Catch::rngSeed());
     std::vector<std::vector<double>> results(400);
     std::vector<operation_ptr> pending;
@@ -160,14 +161,36 @@ TEST_CASE("a nonblocking sum finishes while a rank makes no call") {
   const local_job job(options);
   std::vector<std::vector<double>> results(4, std::vector(count, 1.0));
   job.run([&](communicator& team) {
-    if (after_setup)
-      warm_up(team);
+    std::vector scrap{1.0};
+    for (int call = 0; after_setup && call < enough_calls; ++call)
+      wait_for(team, sum(form::nonblocking, team, scrap));
     std::this_thread::sleep_for(team.rank() * 2ms);
     const operation_ptr pending = sum(form::nonblocking, team, results[team.rank()]);
     while (!pending->promise().is_done())
       std::this_thread::sleep_for(1ms);
   });
   CHECK(std::ranges::count(results, std::vector(count, 4.0)) == 4);
+}
+
+TEST_CASE("a nonblocking call and a blocking one may pass each other") {
+  const local_job job({.ranks = 3});
+  std::atomic<int> wrong = 0;
+  job.run([&](communicator& team) {
+    for (int call = 0; call < enough_calls; ++call) {
+      std::vector early{1.0};
+      std::vector late{2.0};
+      operation_ptr pending;
+      if (team.rank() == call % 3)
+        pending = sum(form::nonblocking, team, late);
+      sum(form::blocking, team, early);
+      if (team.rank() != call % 3)
+        pending = sum(form::nonblocking, team, late);
+      wait_for(team, pending);
+      wrong += static_cast<int>(early.front() != 3.0 || late.front() != 6.0);
+    }
+  });
+  CHECK(wrong == 0);
+  CHECK(uses_slots(job.world(0)));
 }
 
 TEST_CASE("ranks fall back to messages together when slots can't be mapped") {
@@ -179,7 +202,7 @@ TEST_CASE("ranks fall back to messages together when slots can't be mapped") {
     std::vector<ref<communicator>> kept;
     for (int index = 0; index < teams; ++index) {
       communicator& team = *kept.emplace_back(duplicate(world));
-      team.collective_state().forgone_turns = shared_slots::turns_before_setup - 2;
+      team.collective_state().blocking.forgone_turns = shared_slots::turns_before_setup - 2;
       for (int call = 0; call < 4; ++call) {
         std::vector values{1.0 * call};
         sum(form::blocking, team, values);

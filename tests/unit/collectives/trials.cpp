@@ -22,8 +22,9 @@ public:
   /// Makes the next call that can use shared slots set them up.
   void hasten_slots() {
     for (int rank = 0; rank < job_.size(); ++rank)
-      job_.world(rank).collective_state().forgone_turns =
-          collectives::shared_slots::turns_before_setup - 1;
+      for (const form how : {form::blocking, form::nonblocking})
+        collectives::series_of(job_.world(rank), how).forgone_turns =
+            collectives::shared_slots::turns_before_setup - 1;
   }
 
   void run_blocking() {

@@ -24,6 +24,8 @@ enum class topic : std::uint8_t {
   /// Either way: a rank whose address is wanted; and that rank with its address.
   lookup,
   address,
+  /// Either way: a `notice`, for the arbiter or from it.
+  notice,
   /// From the agent: its `progress`.
   progress,
   /// From the agent: the `host_news` of one of its hosts.

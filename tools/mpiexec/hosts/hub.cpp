@@ -111,6 +111,10 @@ void hub::attend() {
         boss_.pass_up_recording(news->body);
         continue;
       }
+      if (news->about == topic::notice) {
+        boss_.tell_arbiter(boss_.decode_notice(news->body));
+        continue;
+      }
       record_reader::require(news->about == topic::lookup || news->about == topic::address);
       auto [rank, address] = boss_.decode_for_rank(news->body);
       if (news->about == topic::lookup)
@@ -155,6 +159,10 @@ void hub::pass_on(const signal_notice& notice) {
 
 void hub::survey(diagnostics::summons question) {
   tell_all(topic::survey, encode(question.word()));
+}
+
+void hub::announce(const notice& news) {
+  tell_all(topic::notice, encode(news));
 }
 
 void hub::abandon() {

@@ -20,6 +20,7 @@ public:
   void find_address(int rank) override { look_up(rank, nullptr); }
   void learn_address(int rank, std::string address) override;
   void survey(diagnostics::summons question) override;
+  void announce(const notice& news) override;
   void abandon() override;
 
 private:

@@ -39,6 +39,8 @@ host_survey::host_survey(const job_layout& layout, int host, int host_memory,
 
 void host_survey::record(const rank_event& event) {
   member& rank = members_.at(event.rank);
+  if (rank.stage == activity::exited)
+    return;
   if (event.what == wire::kind::hello) {
     rank.stage = activity::running;
     rank.process = event.number;

@@ -37,6 +37,8 @@ public:
               std::function<void(const host_news&)> tell);
 
   void record(const rank_event& event);
+  /// `rank` has died, and the others have been told.
+  void write_off(int rank) { members_.at(rank).stage = diagnostics::activity::exited; }
 
   /// Takes the place of any survey that is under way.
   void start(diagnostics::summons question);
