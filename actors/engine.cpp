@@ -37,6 +37,7 @@ engine::engine(job& facade, communicator& everyone, caf::actor_system_config& co
     collectives = make_collectives(*this);
     sentry.start();
     workers.start();
+    losses.start();
   } catch (...) {
     close();
     throw;
@@ -55,6 +56,7 @@ void engine::halt() noexcept {
 
 // No handler runs from here on. A supervisor would otherwise answer each end with a new actor.
 void engine::close() noexcept {
+  losses.stop();
   halt();
   incoming.close();
   pending.clear();
@@ -79,7 +81,7 @@ work_count engine::count_work() const {
   work_count total{collectives_asked.read(), collectives_answered.read()};
   total.finished += gpu_work_answered.load();
   total.created += gpu_work_asked.load();
-  total.created += outgoing.records_sent();
+  total.created += outgoing.records_sent() + incoming.records_of_the_dead();
   total.finished += incoming.records_handled();
   workers.add_work(total);
   clock.add_work(total);

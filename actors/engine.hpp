@@ -11,6 +11,7 @@
 #include "actors/wire/inbound.hpp"
 #include "actors/wire/outbound.hpp"
 #include "runtime/communicators/communicator.hpp"
+#include "actors/remote/casualties.hpp"
 
 #include <caf/actor_system.hpp>
 
@@ -71,6 +72,7 @@ public:
   outbound outgoing{*this};
   inbound incoming{*this};
   flow_control flow{*this};
+  casualties losses{*this};
   lane_sets lanes;
   quiescence calm{*this};
   standby sentry{*this};

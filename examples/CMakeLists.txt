@@ -15,5 +15,9 @@ target_link_libraries(integrate PRIVATE missive_mpi Threads::Threads)
 add_test(NAME programs.integrate COMMAND mpiexec -n 3 $<TARGET_FILE:integrate>)
 set_tests_properties(programs.integrate PROPERTIES LABELS programs TIMEOUT 60)
 
+# tests/survival runs it.
+add_executable(resilient_sum resilient_sum.c)
+target_link_libraries(resilient_sum PRIVATE missive_mpi)
+
 add_subdirectory(actors)
 add_subdirectory(gpu)

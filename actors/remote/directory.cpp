@@ -65,8 +65,11 @@ caf::strong_actor_ptr directory::make_proxy(caf::node_id node, caf::actor_id id)
     return nullptr;
   engine_.outgoing.post(*rank, record_kind::watch, bytes_of(id));
   caf::actor_config config;
-  return caf::make_actor<proxy, caf::strong_actor_ptr>(id, std::move(node), engine_.system.get(),
-                                                       config, engine_, *rank);
+  auto made = caf::make_actor<proxy, caf::strong_actor_ptr>(
+      id, std::move(node), engine_.system.get(), config, engine_, *rank);
+  if (engine_.losses.has_died(*rank))
+    proxy::of(made).kill_proxy(nullptr, caf::exit_reason::remote_link_unreachable);
+  return made;
 }
 
 void directory::expect_watcher(const caf::strong_actor_ptr& actor) {

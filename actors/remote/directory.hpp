@@ -49,6 +49,8 @@ public:
 
   void on_watch(int rank, caf::actor_id id);
   void on_down(int rank, byte_view payload);
+  /// Ends the proxies of a rank's actors.
+  void on_death(int rank) { proxies_.erase(nodes_[static_cast<std::size_t>(rank)]); }
 
   /// Ends all the actors and proxies. No worker may be running.
   void close();

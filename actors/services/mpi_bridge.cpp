@@ -113,7 +113,7 @@ private:
       if (!has_room())
         return await_message(none_seen);
       const std::uint64_t seen = from_.home->inbound().arrivals();
-      const auto found = try_probe(engine_.runtime, from_, probe_mode::claim);
+      const auto found = claim_next();
       if (!found)
         return await_message(seen);
       current_ = std::make_unique<transfer>(detail::shared_bytes(found->bytes));
@@ -127,8 +127,19 @@ private:
     }
   }
 
+  /// After a death or a revocation there may be nothing to wait for, which is no failure here.
+  [[nodiscard]] std::optional<probed_message> claim_next() const try {
+    return try_probe(engine_.runtime, from_, probe_mode::claim);
+  } catch (const error& problem) {
+    if (problem.code() != errc::rank_failed && problem.code() != errc::revoked)
+      throw;
+    return std::nullopt;
+  }
+
   void deliver() {
     const std::unique_ptr<transfer> arrived = std::move(current_);
+    if (arrived->promise.outcome == errc::rank_failed)
+      return;
     require_success(arrived->promise);
     const auto [context, source, tag] = arrived->promise.label;
     const std::size_t bytes = arrived->data.view().size();

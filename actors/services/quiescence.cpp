@@ -3,6 +3,7 @@
 #include "actors/engine.hpp"
 #include "runtime/collectives/collectives.hpp"
 #include "runtime/datatypes/constructors.hpp"
+#include "runtime/survival/agreement.hpp"
 
 namespace missive::actors {
 namespace {
@@ -43,18 +44,28 @@ quiescence::quiescence(engine& home)
     : engine_(home), waves_(private_communicator(*home.world, wave_shard)),
       word_(make_scalar(scalar::uint64)) {}
 
-work_count quiescence::wave(const std::string& purpose) {
+quiescence::census quiescence::wave(const std::string& purpose) {
+  const std::uint64_t known_deaths = engine_.losses.count();
   const work_count own = engine_.count_work();
   const std::uint64_t mark = std::hash<std::string>{}(purpose);
   std::array<std::uint64_t, 3> sums{own.created, own.finished, mark};
-  missive::collectives::run(*waves_, missive::collectives::allreduce{
-                                         {sums.data(), sums.data(), 3, {reduce_op::sum, *word_}}});
-  if (sums[2] != mark * static_cast<std::uint64_t>(engine_.size))
+  census found;
+  if (engine_.losses.are_possible()) {
+    const survival::agreement all(*waves_, {0, known_deaths, {sums.begin(), sums.end()}});
+    std::copy_n(all.wait().result().sums.begin(), sums.size(), sums.begin());
+    found.deaths = all.dead().size();
+    found.is_premature = all.result().least != found.deaths;
+  } else {
+    missive::collectives::run(*waves_, missive::collectives::allreduce{
+                                           {sums.data(), sums.data(), 3, {reduce_op::sum, *word_}}});
+  }
+  if (sums[2] != mark * (static_cast<std::uint64_t>(engine_.size) - found.deaths))
     fail(errc::invalid_operation,
          "the ranks are out of step: rank {} is in {}, but not all are. All ranks must construct "
          "and destroy mailboxes, wait for quiescence and end the job in one order",
          engine_.rank, purpose);
-  return {sums[0], sums[1]};
+  found.work = {sums[0], sums[1]};
+  return found;
 }
 
 void quiescence::meet(const std::string& purpose) {
@@ -69,7 +80,7 @@ void quiescence::wait(const std::string& purpose) {
     std::this_thread::sleep_for(std::clamp((clock::now() - start) / 16, shortest_nap, longest_nap));
   };
   engine_.lanes.flush_all();
-  std::optional<work_count> previous;
+  std::optional<census> previous;
   for (work_count seen = engine_.count_work();;) {
     // Waves would take the core from a rank that still works, to no purpose.
     while (!engine_.workers.seems_idle() || engine_.clock.has_delayed_messages() ||
@@ -77,10 +88,11 @@ void quiescence::wait(const std::string& purpose) {
       seen = engine_.count_work();
       nap();
     }
-    const work_count total = wave(purpose);
-    if (previous && previous->finished == total.created)
+    const census total = wave(purpose);
+    if (previous && !previous->is_premature && previous->deaths == total.deaths &&
+        previous->work.finished == total.work.created)
       return;
-    if (total.created != total.finished)
+    if (total.work.created != total.work.finished || total.is_premature)
       nap();
     previous = total;
   }

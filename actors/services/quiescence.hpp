@@ -37,7 +37,15 @@ public:
 private:
   class visit;
 
-  [[nodiscard]] work_count wave(const std::string& purpose);
+  /// The sums of the living ranks.
+  struct census {
+    work_count work;
+    std::uint64_t deaths = 0;
+    /// Some rank has yet to deal with one of those, so the counts don't fit together.
+    bool is_premature = false;
+  };
+
+  [[nodiscard]] census wave(const std::string& purpose);
 
   engine& engine_;
   ref<communicator> waves_;

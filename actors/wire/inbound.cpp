@@ -23,6 +23,7 @@ public:
       : parent_(parent), engine_(parent.engine_), rank_(rank), accounts_(engine_, rank) {}
 
   void accept(record_head head, byte_view payload, direct_call* first) {
+    ++accepted_;
     if (head.kind == record_kind::attachment) [[unlikely]]
       fetch(take<std::uint64_t>(payload));
     else if (!held_.empty()) [[unlikely]]
@@ -36,6 +37,14 @@ public:
   void prepare() {
     if (const auto& [debtor, sender, types] = routes_[spare_route_]; debtor && !spare_)
       spare_ = received_message::make(*types, sender, debtor);
+  }
+
+  /// Drops what waits behind an attachment.
+  void abandon() {
+    parent_.inherited_.add(accepted_);
+    parent_.handled_.add(held_.size());
+    if (!held_.empty())
+      leave_to_runtime(std::exchange(held_, {}));
   }
 
   void close() {
@@ -95,6 +104,8 @@ private:
           release_held();
         });
       } else {
+        if (contents->promise.outcome == errc::rank_failed)
+          return parent_.cut_off(rank_);
         if (contents->promise.outcome == errc::device)
           contents->data = lost(contents->promise.cause);
         // Only a lost one has too little room.
@@ -135,6 +146,8 @@ private:
       bounce(sender, id);
       return false;
     }
+    if (engine_.losses.are_possible() && id.is_response()) [[unlikely]]
+      engine_.losses.note_response(debtor->receiver()->id(), id);
     auto fresh = spare_ && spare_route_ == head.route
                      ? std::move(spare_)
                      : received_message::make(*types, sender, debtor);
@@ -210,6 +223,12 @@ private:
       return engine_.flow.on_probe(rank_, take<stall_probe>(payload));
     case record_kind::overdraft:
       return engine_.flow.on_overdraft(take<wait_edge>(payload));
+    case record_kind::death: {
+      const auto dead = take<int>(payload);
+      engine_.require_rank(dead, "a notice of death");
+      parent_.cut_off(dead);
+      return engine_.losses.on_death(dead);
+    }
     default:
       fail(errc::peer_failed, "rank {} sent an unknown record of actor traffic", rank_);
     }
@@ -218,6 +237,7 @@ private:
   inbound& parent_;
   engine& engine_;
   int rank_;
+  std::uint64_t accepted_ = 0;
   std::deque<held_record> held_;
   /// For the next message.
   attachment_list attachments_;
@@ -262,10 +282,16 @@ bool inbound::receive(direct_call* first) {
 
 inline void inbound::handle_frame(direct_call* first) {
   const request& arrived = intake_->promise;
-  require_success(arrived);
-  std::unique_ptr<stream>& source = streams_[static_cast<std::size_t>(arrived.label.source)];
-  if (!source) [[unlikely]]
-    source = std::make_unique<stream>(*this, arrived.label.source);
+  if (arrived.outcome != errc::ok) [[unlikely]]
+    return arrived.outcome == errc::rank_failed ? cut_off(arrived.label.source)
+                                                : require_success(arrived);
+  std::unique_ptr<stream>& place = streams_[static_cast<std::size_t>(arrived.label.source)];
+  if (!place) [[unlikely]] {
+    if (cut_off_.contains(arrived.label.source))
+      return;
+    place = std::make_unique<stream>(*this, arrived.label.source);
+  }
+  stream* const source = place.get();
   const auto head = std::bit_cast<record_head>(arrived.label.tag);
   byte_view frame(intake_->frame.data(), arrived.bytes);
   if (head.kind != record_kind::batch)
@@ -276,7 +302,17 @@ inline void inbound::handle_frame(direct_call* first) {
   }
 }
 
+void inbound::cut_off(int rank) {
+  const auto [place, is_new] =
+      cut_off_.try_emplace(rank, std::move(streams_[static_cast<std::size_t>(rank)]));
+  if (is_new && place->second)
+    place->second->abandon();
+}
+
 void inbound::close() noexcept {
+  for (const auto& [rank, each] : cut_off_)
+    if (each)
+      each->close();
   for (const auto& each : streams_)
     if (each)
       each->close();

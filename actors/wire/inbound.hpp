@@ -5,6 +5,7 @@
 #include "runtime/mailbox/request.hpp"
 
 #include <array>
+#include <map>
 #include <vector>
 
 namespace missive::actors {
@@ -31,6 +32,8 @@ public:
 
   /// Direct calls are for their workers to count.
   [[nodiscard]] std::uint64_t records_handled() const noexcept { return handled_.read(); }
+  /// Those that dead ranks had sent, and can no longer count.
+  [[nodiscard]] std::uint64_t records_of_the_dead() const noexcept { return inherited_.read(); }
 
 private:
   class stream;
@@ -41,6 +44,8 @@ private:
   };
 
   void handle_frame(direct_call* first);
+  /// Takes nothing more from `rank`, which has died.
+  void cut_off(int rank);
 
   engine& engine_;
   biased_lock lock_{&engine_};
@@ -52,6 +57,9 @@ private:
   /// The stream that the last direct call came from, until it has prepared for the next.
   stream* caller_ = nullptr;
   tally handled_;
+  tally inherited_;
+  /// By rank. Messages that are still in mailboxes point into them.
+  std::map<int, std::unique_ptr<stream>> cut_off_;
 };
 
 } // namespace missive::actors

@@ -302,8 +302,9 @@ void outbound::flush_all() {
 
 std::uint64_t outbound::records_sent() const noexcept {
   std::uint64_t total = 0;
-  for (const auto& each : streams_)
-    if (const stream* const opened = each.load(std::memory_order_acquire))
+  for (int rank = 0; const auto& each : streams_)
+    if (const stream* const opened = each.load(std::memory_order_acquire);
+        !engine_.losses.has_died(rank++) && opened != nullptr)
       total += opened->records.read();
   return total;
 }

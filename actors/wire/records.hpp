@@ -41,6 +41,8 @@ enum class record_kind : std::uint32_t {
   probe,
   /// A `wait_edge` that would wait in vain.
   overdraft,
+  /// From a rank to itself: the number of one that has died.
+  death,
 };
 
 struct record_head {
