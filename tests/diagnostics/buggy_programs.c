@@ -1,6 +1,6 @@
 /* A catalogue of classic mistakes. The tests find a line by its "at:" comment. */
 
-#include "scenario.h"
+#include "tests/support/scenario.h"
 
 #include <limits.h>
 

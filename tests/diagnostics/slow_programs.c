@@ -1,6 +1,6 @@
 /* Correct programs that stand still for long. Most go on when rank 0's standard input ends. */
 
-#include "scenario.h"
+#include "tests/support/scenario.h"
 
 #include <poll.h>
 #include <semaphore.h>

@@ -1,4 +1,4 @@
-/* What the programs of this folder share. The first argument names a scenario. */
+/* For MPI programs in C whose first argument names a scenario. */
 
 #pragma once
 
