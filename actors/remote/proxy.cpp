@@ -24,7 +24,8 @@ void proxy::enqueue(caf::mailbox_element_ptr message, caf::execution_unit* /*hos
     return;
   if (!holds() && !is_exit) [[unlikely]]
     engine_.flow.stall(*this, this, message->sender);
-  if (engine_.losses.are_possible() && message->mid.is_request() && !is_gone_) [[unlikely]]
+  // One that is gone may have outlived its engine.
+  if (message->mid.is_request() && !is_gone_ && engine_.losses.are_possible()) [[unlikely]]
     engine_.losses.expect_response(rank_, message->sender, message->mid);
   if (is_gone_.load(std::memory_order_relaxed)) [[unlikely]]
     return actors::bounce(message->sender, message->mid);

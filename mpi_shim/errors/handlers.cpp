@@ -91,16 +91,23 @@ failure failure_for(const std::exception& caught, error_scope* scope) {
   } else if (const auto* const runtimes = dynamic_cast<const error*>(&caught)) {
     code = class_of_file_error(*runtimes).value_or(class_of(runtimes->code()));
   } else if (dynamic_cast<const std::bad_alloc*>(&caught) != nullptr) {
-    code = MPI_ERR_NO_MEM;
+    return {MPI_ERR_NO_MEM, "out of memory", scope};
   }
   return {code, caught.what(), scope};
 }
 
 int raise_error(const std::exception& caught, const char* call, error_scope* scope) {
-  const failure raised = failure_for(caught, scope);
-  const std::string message = locate_error(call, raised.what());
-  int code = attach_message(raised.code(), message);
-  invoke_handler(raised.scope() != nullptr ? raised.scope() : default_scope(), code, message);
+  int code = MPI_ERR_NO_MEM;
+  std::string message = "out of memory";
+  try {
+    const failure raised = failure_for(caught, scope);
+    code = raised.code();
+    scope = raised.scope();
+    message = locate_error(call, raised.what());
+    code = attach_message(code, message);
+  } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the bare class must do.
+  }
+  invoke_handler(scope != nullptr ? scope : default_scope(), code, message);
   return code;
 }
 

@@ -9,8 +9,11 @@
 #include <csignal>
 #include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <exception>
+#include <new>
 
 // Every sanitizer has it. Their handlers are better, and ThreadSanitizer hides that it has any.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
@@ -23,6 +26,7 @@ constexpr std::array crash_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 constexpr std::time_t most_seconds = 10;
 
 constinit int own_rank = 0;
+constinit std::terminate_handler earlier_terminate = nullptr;
 /// The thread that reports, and its signal.
 constinit std::atomic<pid_t> reporter = 0;
 constinit int first_signal = 0;
@@ -96,12 +100,26 @@ void on_crash(int signal, siginfo_t* cause, void* /*context*/) {
   std::raise(signal);
 }
 
+/// Where no call can fail, such as on an arrival, a lack of memory ends the process.
+[[noreturn]] void on_terminate() noexcept {
+  try {
+    if (std::current_exception())
+      throw;
+  } catch (const std::bad_alloc&) {
+    say("out of memory. Check the host's free memory, `ulimit -v` and the job's limit");
+  } catch (...) { // NOLINT(bugprone-empty-catch): the next handler names it.
+  }
+  earlier_terminate();
+  std::abort();
+}
+
 } // namespace
 
 void print_backtrace_on_crash(int rank) noexcept {
   if (&__sanitizer_print_stack_trace != nullptr)
     return;
   own_rank = rank;
+  earlier_terminate = std::set_terminate(on_terminate);
   if (stack_t present{}; ::sigaltstack(nullptr, &present) == 0 && present.ss_flags == SS_DISABLE) {
     const stack_t spare{spare_stack.data(), 0, spare_stack.size()};
     ::sigaltstack(&spare, nullptr);

@@ -66,10 +66,15 @@ struct register_of_losses {
 
 constinit std::atomic<bool> has_losses = false;
 
-template <class Action>
-auto with_register(Action action) {
+register_of_losses& the_register() {
   // Never destroyed: notices come for as long as the process lives.
   static auto& losses = *new register_of_losses;
+  return losses;
+}
+
+template <class Action>
+auto with_register(Action action) {
+  register_of_losses& losses = the_register();
   const std::scoped_lock lock(losses.mutex);
   return action(losses);
 }

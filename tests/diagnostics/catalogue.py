@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import TypeVar
 
-from jobs import BUILD, JobTest
+from jobs import BUILD, SOURCE, JobTest
 
 BUGGY = BUILD / "tests/diagnostics/buggy_programs"
 SLOW = BUILD / "tests/diagnostics/slow_programs"
@@ -18,7 +17,7 @@ Case = TypeVar("Case")
 
 def source_line(mark: str) -> str:
     """How a report names the line that has the comment `at: MARK`."""
-    for path in Path(__file__).parent.glob("*.[ch]"):
+    for path in *SOURCE.glob("tests/diagnostics/*.c"), SOURCE / "tests/support/scenario.h":
         for number, line in enumerate(path.read_text().splitlines(), 1):
             if f"/* at: {mark} */" in line:
                 return f"{path.name}:{number}"

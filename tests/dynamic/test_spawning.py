@@ -63,7 +63,8 @@ class Spawning(JobTest):
 
     def test_a_program_that_a_host_lacks_is_an_error_of_the_call(self) -> None:
         words = (MPIEXEC, "--launcher", "fork", "-n", 1, PROBE, "describe", "host=x,y")
-        self.assertRegex(run(*words).stderr, "cannot run dynamic_probe.*MPI_ERR_SPAWN")
+        result = run(*words, cwd=self.folder)
+        self.assertRegex(result.stderr, "cannot run dynamic_probe.*MPI_ERR_SPAWN")
 
     def test_output_is_tagged(self) -> None:
         result = run(MPIEXEC, "-l", "-n", 1, PROBE, "last_words")

@@ -63,7 +63,7 @@ class Prebuilt(FortranTest):
         headers = only(cached("debian/libmpich-dev"), "usr/include/*/mpich")
         link = linking(cached("peers/mpich/lib"), ("mpifort", "mpi"), 12)
         for statements, status in (
-            ("call MPIX_Comm_revoke(MPI_COMM_WORLD, code)", 44),
+            ("call MPIX_Threadcomm_start(MPI_COMM_WORLD, code)", 44),
             ("allocate (anything, source=MPI_COMM_WORLD)", 1),
         ):
             source = self.folder / "lacking.f90"

@@ -35,7 +35,7 @@ class Networks(BedTest):
             self.assertGreater(bytes_sent() - before, 1_000_000)
 
     def test_the_mpi_suite_with_each_hosts_ranks_in_order(self) -> None:
-        self.output(run(*THREE, "-ppn", 2, BUILD / "tests/mpi/test_mpi", "--abort"))
+        self.assert_mpi_suite_passes(*THREE, "-ppn", 2)
 
     def test_64_ranks_on_16_hosts_connect_only_as_needed(self) -> None:
         hosts = ",".join(f"host{number + 1}" for number in range(HOSTS))

@@ -18,7 +18,7 @@ class Programs(BedTest):
         # One rank a host; then two hosts whose two ranks aren't neighbours.
         for ranks in 3, 5:
             with self.subTest(ranks):
-                self.output(run(*THREE_HOSTS, "-n", ranks, BUILD / "tests/mpi/test_mpi", "--abort"))
+                self.assert_mpi_suite_passes(*THREE_HOSTS, "-n", ranks)
 
     def test_the_actor_jobs(self) -> None:
         # mpiexec takes this for a batch job's hosts, and puts each rank on another.

@@ -2,10 +2,11 @@
 
 import os
 import sys
+import tempfile
 from pathlib import Path
 from typing import NoReturn
 
-from jobs import SOURCE, JobTest, Result, main, run
+from jobs import BUILD, SOURCE, JobTest, Result, Word, main, run
 
 PROBE_ACTIONS = ("locate", "exchange=99", "leave")
 
@@ -19,6 +20,12 @@ class BedTest(JobTest):
         self.assertEqual([[row[0], row[2]] for row in rows], places)
         self.assertEqual(len({row[3] for row in rows}), 1)
         return hosts
+
+    def assert_mpi_suite_passes(self, *launcher: Word) -> None:
+        # Its files must be where all hosts see them.
+        with tempfile.TemporaryDirectory(dir=BUILD) as shared:
+            suite = ("-x", f"TMPDIR={shared}", BUILD / "tests/mpi/test_mpi", "--abort")
+            self.output(run(*launcher, *suite))
 
     def leftovers(self, host: str) -> str:
         """The processes of any job on one of the ssh hosts."""

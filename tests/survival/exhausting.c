@@ -4,6 +4,10 @@
 
 #include <sys/resource.h>
 
+static void lift_the_limit(void) {
+  setrlimit(RLIMIT_AS, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY});
+}
+
 /* Leaves the process that much more address space than it has now. */
 static void limit_memory(long spare_bytes) {
   char pages[64] = "";
@@ -12,7 +16,7 @@ static void limit_memory(long spare_bytes) {
     abort();
   (void)fclose(usage);
   const rlim_t bytes = (strtol(pages, NULL, 10) * sysconf(_SC_PAGESIZE)) + spare_bytes;
-  setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes});
+  setrlimit(RLIMIT_AS, &(struct rlimit){bytes, RLIM_INFINITY});
 }
 
 static void use_up_descriptors(void) {
@@ -40,6 +44,18 @@ static void memory_for_requests(void) {
   limit_memory(1L << 24);
   for (int tag = 0;; tag = (tag + 1) % 30000)
     MPI_Irecv(result, 1, MPI_INT, 1 - rank, tag, WORLD, &request);
+}
+
+static void memory_for_requests_is_returned(void) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  int code = MPI_SUCCESS;
+  MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+  limit_memory(1L << 24);
+  while (code == MPI_SUCCESS)
+    code = MPI_Recv_init(result, 1, MPI_INT, 1 - rank, 0, WORLD, &request);
+  lift_the_limit();
+  MPI_Error_class(code, &code);
+  puts(code == MPI_ERR_NO_MEM ? "MPI_ERR_NO_MEM" : "another class");
 }
 
 static void memory_for_communicators(void) {
@@ -92,6 +108,7 @@ int main(int argc, char** argv) {
       SCENARIO(memory_for_a_buffer),
       SCENARIO(memory_for_a_window),
       SCENARIO(memory_for_requests),
+      SCENARIO(memory_for_requests_is_returned),
       SCENARIO(memory_for_communicators),
       SCENARIO(memory_for_unexpected_messages),
       SCENARIO(descriptors_for_a_file),

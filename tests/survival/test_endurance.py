@@ -28,14 +28,20 @@ class Endurance(JobTest):
     def assert_explained(self, scenario: str, transport: str, pattern: str) -> None:
         with self.subTest(scenario, transport=transport):
             command = (MPIEXEC, "--timeout", 20, "-n", 2, FOLDER / "exhausting", scenario)
-            result = run(*command, env={"MISSIVE_TRANSPORTS": transport}, cwd=self.folder)
+            env = {"MISSIVE_TRANSPORTS": transport, "MISSIVE_NETWORK_TIMEOUT": "3"}
+            result = run(*command, env=env, cwd=self.folder)
             self.assertRegex(result.stderr, pattern)
-            self.assertIn(result.returncode, range(1, 124), result.stderr)
+            self.assertNotIn(result.returncode, (0, 124, 125), result.stderr)
 
     def test_running_out_of_memory(self) -> None:
+        pattern = "rank [01].*: (out of memory|.*cannot allocate)"
         for purpose in "a_buffer", "a_window", "requests", "communicators", "unexpected_messages":
             for transport in "shm", "tcp":
-                self.assert_explained(f"memory_for_{purpose}", transport, "rank [01].* memory")
+                self.assert_explained(f"memory_for_{purpose}", transport, pattern)
+
+    def test_a_program_may_go_on_after_running_out_of_memory(self) -> None:
+        result = run(MPIEXEC, "-n", 2, FOLDER / "exhausting", "memory_for_requests_is_returned")
+        self.assertEqual(self.lines(result), ["MPI_ERR_NO_MEM"] * 2)
 
     def test_running_out_of_descriptors(self) -> None:
         for purpose in "for_a_file", "to_connect", "to_accept":

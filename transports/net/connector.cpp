@@ -64,10 +64,12 @@ void connector::pursue(line_name line, call& wish) {
 void connector::try_route(line_name line, route& way) {
   unique_fd socket = start_connecting(way.place, patience_);
   if (!socket) {
+    way.lacks_descriptor = errno == EMFILE || errno == ENFILE;
     way.outcome = describe_errno(errno);
     way.next_try = clock::now() + ++way.failures * head_start;
     return;
   }
+  way.lacks_descriptor = false;
   way.socket = socket.get();
   set_interest(epoll_, way.socket, EPOLLOUT, way.socket);
   const foreign_peer callee =
@@ -112,10 +114,13 @@ bool connector::is_overdue(line_name line, call& wish) {
   }
   for (const route& way : wish.routes)
     attempts_.erase(way.socket);
-  owner_.on_failure(format("{} could not reach {} in {} s. Check the firewall, or choose the "
-                           "network with MISSIVE_INTERFACES. It tried:{}",
+  const std::string_view advice =
+      std::ranges::all_of(wish.routes, &route::lacks_descriptor)
+          ? "It has too many open files"
+          : "Check the firewall, or choose the network with MISSIVE_INTERFACES";
+  owner_.on_failure(format("{} could not reach {} in {} s. {}. It tried:{}",
                            job_.describe(own_.self), job_.describe(line.peer), patience_.count(),
-                           outcomes));
+                           advice, outcomes));
   return true;
 }
 

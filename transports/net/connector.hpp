@@ -50,6 +50,7 @@ private:
     std::string outcome = "no answer";
     int socket = -1;
     unsigned failures = 0;
+    bool lacks_descriptor = false;
   };
 
   struct call {

@@ -43,6 +43,11 @@ public:
     info().app_number = launcher_->app_number;
   }
 
+  ~pmi_job() override {
+    if (leaves_at_exit == this)
+      leave_at_exit();
+  }
+
   void publish(std::string_view address) override {
     check_address(address);
     const std::scoped_lock lock(asking_);
@@ -87,7 +92,8 @@ private:
   }
 
   static void leave_at_exit() noexcept try {
-    std::exchange(leaves_at_exit, nullptr)->say_goodbye();
+    if (pmi_job* const leaving = std::exchange(leaves_at_exit, nullptr))
+      leaving->say_goodbye();
   } catch (const std::exception& failure) {
     log_line(failure.what());
   }
