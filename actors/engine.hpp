@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/remote/casualties.hpp"
 #include "actors/remote/directory.hpp"
 #include "actors/remote/flow_control.hpp"
 #include "actors/scheduling/completions.hpp"
@@ -11,7 +12,6 @@
 #include "actors/wire/inbound.hpp"
 #include "actors/wire/outbound.hpp"
 #include "runtime/communicators/communicator.hpp"
-#include "actors/remote/casualties.hpp"
 
 #include <caf/actor_system.hpp>
 

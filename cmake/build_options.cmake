@@ -21,7 +21,8 @@ add_compile_options(-Wall -Wextra -Wshadow -fno-plt -fno-semantic-interposition)
 # Merging neighbouring fields into vector loads stalls them behind stores to shared memory.
 add_compile_options(-fno-tree-slp-vectorize)
 if(MISSIVE_SANITIZE)
-  add_compile_options(-fsanitize=${MISSIVE_SANITIZE} -g1 $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+  add_compile_options(-fsanitize=${MISSIVE_SANITIZE} -fno-sanitize-recover=all -g1
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
   add_link_options(-fsanitize=${MISSIVE_SANITIZE})
 else()
   add_link_options(LINKER:-z,defs)

@@ -2,8 +2,8 @@
  * agree that the round has failed, close ranks, and do it again.
  * Usage: mpiexec --survive -n 4 resilient_sum [RANK...], where each RANK is killed on the way. */
 
-#include <mpi.h>
 #include <mpi-ext.h>
+#include <mpi.h>
 
 #include <signal.h>
 #include <stdio.h>

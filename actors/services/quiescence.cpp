@@ -56,8 +56,9 @@ quiescence::census quiescence::wave(const std::string& purpose) {
     found.deaths = all.dead().size();
     found.is_premature = all.result().least != found.deaths;
   } else {
-    missive::collectives::run(*waves_, missive::collectives::allreduce{
-                                           {sums.data(), sums.data(), 3, {reduce_op::sum, *word_}}});
+    missive::collectives::run(
+        *waves_,
+        missive::collectives::allreduce{{sums.data(), sums.data(), 3, {reduce_op::sum, *word_}}});
   }
   if (sums[2] != mark * (static_cast<std::uint64_t>(engine_.size) - found.deaths))
     fail(errc::invalid_operation,

@@ -7,13 +7,15 @@ import sys
 from pathlib import Path
 
 from .build import compile_programs, install
+from .drawn import size_rows, wide_rows
 from .figures import evaluate, unsettled
 from .libraries import ROOT, Library, all_libraries
 from .report import report_json, report_text
 from .rounds import entrants_for, run_again, run_rounds
-from .table import DEFAULT_GROUPS, GROUPS, ROWS, Row, drawn_rows
+from .table import DEFAULT_GROUPS, ROWS, Row
 
 EXTRA_ROUNDS = 3
+GROUPS = (*DEFAULT_GROUPS, "sizes", "wide")
 
 
 def positive(text: str) -> int:
@@ -25,11 +27,11 @@ def positive(text: str) -> int:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description="Compares Missive with the best other MPI.")
     add = parser.add_argument
-    add("groups", nargs="*", metavar="GROUP", help=f"{', '.join(GROUPS)} (default: all but sizes)")
+    add("groups", nargs="*", metavar="GROUP", help=f"{', '.join(GROUPS)} (default: all but the last two)")
     add("--only", metavar="LIST", help="libraries to run, such as missive,intel")
     add("--rows", metavar="REGEX", default="", help="only rows whose title or name matches")
     add("--rounds", metavar="N", type=positive, help="launches of each job on each library")
-    add("--seed", type=int, default=1, help="draws the sizes group (default: 1)")
+    add("--seed", type=int, default=1, help="draws sizes and wide (default: 1)")
     add("--timeout", metavar="S", type=positive, default=20, help="seconds a row (default: 20)")
     add("--missive", metavar="PREFIX", type=Path, help="measure this Missive, and don't build one")
     add("--no-build", action="store_true", help="use Missive and the peers as they are")
@@ -52,7 +54,7 @@ def chosen_rows(options: argparse.Namespace) -> list[Row]:
     require_known("group", options.groups, list(GROUPS))
     rows = [
         row
-        for row in (*ROWS, *drawn_rows(options.seed))
+        for row in (*ROWS, *size_rows(options.seed), *wide_rows(options.seed))
         if row.group in (options.groups or DEFAULT_GROUPS)
         and any(re.search(options.rows, text) for text in (row.title, row.name))
     ]

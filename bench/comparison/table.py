@@ -1,6 +1,5 @@
 """The rows that are compared, and the jobs that they run in."""
 
-import random
 from dataclasses import dataclass
 
 
@@ -68,7 +67,6 @@ LOCAL_ACTORS = Job(ranks=1, actors=True, against_caf=True, rounds=4, millisecond
 MAILBOX = Job(actors=True, rounds=4, milliseconds=10)
 TCP = Job(tcp=True, rounds=4, milliseconds=10)
 FILES = Job(rounds=3, samples=3, milliseconds=8)
-SIZES = Job(rounds=4, samples=3, milliseconds=3)
 
 LARGE = ("bare_ring:1500000", "bare_kernel:1500000")
 HUGE = ("bare_ring_stream:24000000", "bare_kernel_stream:24000000")
@@ -150,21 +148,3 @@ ROWS = (
 )
 
 DEFAULT_GROUPS = tuple(dict.fromkeys(row.group for row in ROWS))
-GROUPS = (*DEFAULT_GROUPS, "sizes")
-
-
-def drawn_rows(seed: int) -> list[Row]:
-    """Rows of unaligned buffers, at one size from each band between 1 B and 64 MB."""
-    bands, largest = 8, 64_000_000
-    generator = random.Random(seed)
-    rows = []
-    for operation in ("pingpong", "stream", "exchange", "allreduce", "broadcast", "alltoall"):
-        element = 8 if operation == "allreduce" else 1
-        for band in range(bands):
-            count = int((largest / element) ** ((band + generator.random()) / bands))
-            while count.bit_count() == 1:
-                count += 1
-            for style in ("unaligned", "unaligned:fresh"):
-                name = f"{operation}:{count * element}:{style}"
-                rows.append(Row("sizes", name, name, job=SIZES, mean=style))
-    return list(dict.fromkeys(rows))

@@ -12,8 +12,10 @@ namespace {
 constexpr std::size_t largest_size = 2'000'000'000;
 
 auto topics() {
-  return std::array{program_rows,    point_to_point_rows(), datatype_rows(), collective_rows(),
-                    threaded_rows(), one_sided_rows(),      file_rows(),     bare_rows()};
+  return std::array{program_rows,    point_to_point_rows(), mode_rows(),
+                    datatype_rows(), collective_rows(),     collective_form_rows(),
+                    threaded_rows(), one_sided_rows(),      file_rows(),
+                    bare_rows()};
 }
 
 const row_kind& find_kind(const std::string& name) {
@@ -28,8 +30,8 @@ std::size_t parse_size(const std::string& word) {
   std::size_t size = 0;
   const char* const end = word.data() + word.size();
   if (std::from_chars(word.data(), end, size).ptr != end || size == 0 || size > largest_size)
-    throw std::invalid_argument("'" + word + "' is not unaligned, fresh, allocmem or a size from " +
-                                "1 to " + std::to_string(largest_size));
+    throw std::invalid_argument("'" + word + "' is neither a word that --help lists nor a size " +
+                                "from 1 to " + std::to_string(largest_size));
   return size;
 }
 
@@ -48,6 +50,10 @@ row_request parse_row(const std::string& text) {
       given.fresh = true;
     else if (word == "allocmem")
       given.memory = memory_kind::mpi;
+    else if (word == "nonblocking")
+      given.form = call_form::nonblocking;
+    else if (word == "persistent")
+      given.form = call_form::persistent;
     else
       given.size = parse_size(word);
   }

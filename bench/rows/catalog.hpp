@@ -26,8 +26,10 @@ row_pointer make_row(const parameters& given) {
 }
 
 std::span<const row_kind> point_to_point_rows();
+std::span<const row_kind> mode_rows();
 std::span<const row_kind> datatype_rows();
 std::span<const row_kind> collective_rows();
+std::span<const row_kind> collective_form_rows();
 std::span<const row_kind> threaded_rows();
 std::span<const row_kind> file_rows();
 std::span<const row_kind> one_sided_rows();
@@ -35,7 +37,7 @@ std::span<const row_kind> bare_rows();
 /// What a program that links more than MPI adds. Its names come first.
 inline constinit std::span<const row_kind> program_rows;
 
-/// A row as the command line asks for it: `NAME[:SIZE][:unaligned][:fresh][:allocmem]`.
+/// A row as the command line asks for it: `NAME[:SIZE][:unaligned][:fresh][:allocmem][:FORM]`.
 struct row_request {
   std::string text;
   const row_kind* kind;

@@ -211,12 +211,15 @@ private:
   MPI_Comm ring_ = MPI_COMM_NULL;
 };
 
+enum class derivation : std::uint8_t { duplicate, split, cartesian };
+
+/// Makes a communicator with the world's ranks, and frees it.
 class duplicate : public one_way_row {
 public:
-  using one_way_row::one_way_row;
+  duplicate(const parameters& given, derivation way) : one_way_row(given), way_(way) {}
 
   double run(long iterations) override {
-    return time_each(iterations, [] { with_duplicate([](MPI_Comm) {}); });
+    return time_each(iterations, [&] { with_duplicate([](MPI_Comm) {}); });
   }
 
   /// After all those, one more duplicate must still carry data.
@@ -229,12 +232,21 @@ public:
 
 private:
   template <class Use>
-  static void with_duplicate(Use use) {
+  void with_duplicate(Use use) const {
+    const int extent = ranks();
+    const int periodic = 1;
     MPI_Comm copy = MPI_COMM_NULL;
-    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    if (way_ == derivation::duplicate)
+      MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    else if (way_ == derivation::split)
+      MPI_Comm_split(MPI_COMM_WORLD, 0, rank(), &copy);
+    else
+      MPI_Cart_create(MPI_COMM_WORLD, 1, &extent, &periodic, 0, &copy);
     use(copy);
     MPI_Comm_free(&copy);
   }
+
+  derivation way_;
 };
 
 } // namespace
@@ -254,7 +266,11 @@ std::span<const row_kind> collective_rows() {
        "Ineighbor_alltoall and Wait on a ring"},
       {"neighbor_allgather", make_row<halo_ring, halo_ring::call::allgather>, 8, any_ranks,
        "Neighbor_allgather on a ring"},
-      {"duplicate", make_row<duplicate>, 8, any_ranks, "Comm_dup and Comm_free"},
+      {"duplicate", make_row<duplicate, derivation::duplicate>, 8, any_ranks,
+       "Comm_dup and Comm_free"},
+      {"split", make_row<duplicate, derivation::split>, 8, any_ranks, "Comm_split and Comm_free"},
+      {"cartesian", make_row<duplicate, derivation::cartesian>, 8, any_ranks,
+       "Cart_create and Comm_free"},
   });
   return table;
 }

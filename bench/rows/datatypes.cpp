@@ -69,6 +69,76 @@ layout indexed(int doubles) {
   return made;
 }
 
+/// Records of a position, a velocity that isn't sent, and a mass.
+layout records(int doubles) {
+  constexpr int width = 7;
+  constexpr int sent = 4;
+  const int total = (doubles + sent - 1) / sent;
+  layout made;
+  for (int index = 0; index < total; ++index) {
+    made.add(index * width, 3);
+    made.add((index * width) + 6, 1);
+  }
+  const std::array lengths{3, 1};
+  const std::array<MPI_Aint, 2> offsets{0, 6 * sizeof(double)};
+  const std::array<MPI_Datatype, 2> types{MPI_DOUBLE, MPI_INT64_T};
+  MPI_Datatype record = MPI_DATATYPE_NULL;
+  MPI_Type_create_struct(2, lengths.data(), offsets.data(), types.data(), &record);
+  MPI_Type_contiguous(total, record, &made.type);
+  MPI_Type_free(&record);
+  return made;
+}
+
+/// A vector of vectors of irregular blocks.
+layout nested(int doubles) {
+  constexpr int inner_count = 5;
+  layout leaf = indexed(12);
+  const int leaf_extent = static_cast<int>(leaf.extent() / sizeof(double));
+  const int inner_extent = ((2 * inner_count) - 1) * leaf_extent;
+  const int outer_count = (doubles / (12 * inner_count)) + 1;
+  layout made;
+  for (int outer = 0; outer < outer_count; ++outer)
+    for (int inner = 0; inner < inner_count; ++inner)
+      for (std::size_t block = 0; block < leaf.starts.size(); ++block)
+        made.add((2 * outer * inner_extent) + (2 * inner * leaf_extent) + leaf.starts[block],
+                 leaf.lengths[block]);
+  MPI_Datatype middle = MPI_DATATYPE_NULL;
+  MPI_Type_vector(inner_count, 1, 2, leaf.type, &middle);
+  MPI_Type_vector(outer_count, 1, 2, middle, &made.type);
+  MPI_Type_free(&middle);
+  MPI_Type_free(&leaf.type);
+  return made;
+}
+
+/// Makes, commits and frees an indexed datatype.
+class building : public row {
+public:
+  explicit building(const parameters& given)
+      : doubles_(static_cast<int>(round_up(given.size, sizeof(double)) / sizeof(double))),
+        shape_(indexed(doubles_)) {
+    MPI_Type_free(&shape_.type);
+  }
+
+  double run(long iterations) override {
+    return time_each(iterations, [&] {
+      MPI_Type_indexed(static_cast<int>(shape_.starts.size()), shape_.lengths.data(),
+                       shape_.starts.data(), MPI_DOUBLE, &shape_.type);
+      MPI_Type_commit(&shape_.type);
+      MPI_Type_size(shape_.type, &bytes_);
+      MPI_Type_free(&shape_.type);
+    });
+  }
+
+  bool check(std::uint64_t /*stamp*/) override {
+    return bytes_ == doubles_ * static_cast<int>(sizeof(double));
+  }
+
+private:
+  int doubles_;
+  layout shape_;
+  int bytes_ = 0;
+};
+
 class typed_pingpong : public transfer_row {
 public:
   typed_pingpong(const parameters& spanning, layout shape)
@@ -122,6 +192,9 @@ std::span<const row_kind> datatype_rows() {
       {"strided", make_typed<strided>, 50'000, 2, "ping-pong of every other double"},
       {"halo", make_typed<halo_face>, 57'600, 2, "ping-pong of a cube's face"},
       {"indexed", make_typed<indexed>, 60'000, 2, "ping-pong of irregular short blocks"},
+      {"struct", make_typed<records>, 60'000, 2, "ping-pong of two of each record's three fields"},
+      {"nested", make_typed<nested>, 60'000, 2, "ping-pong of vectors of vectors of short blocks"},
+      {"build_type", make_row<building>, 60'000, any_ranks, "Type_indexed, commit and free"},
   });
   return table;
 }

@@ -22,7 +22,8 @@ Prints each row's median microseconds. With no row, the job only starts and ends
   --far-above T     a cache-line hop of more microseconds than this is far (0.13)
   --raw             print every sample, for bench/compare
 
-A ROW is NAME[:SIZE][:unaligned][:fresh][:allocmem]. The names, with their default sizes:
+A ROW is NAME[:SIZE][:unaligned][:fresh][:allocmem][:nonblocking|:persistent].
+The names, with their default sizes:
 )";
 
 struct command_line {

@@ -13,6 +13,8 @@ namespace missive::bench {
 /// Where a row's buffers come from.
 enum class memory_kind : std::uint8_t { heap, mpi, shared };
 
+enum class call_form : std::uint8_t { blocking, nonblocking, persistent };
+
 /// What the command line says of a row.
 struct parameters {
   /// Bytes for a transfer, otherwise the number of threads or of pending messages.
@@ -21,6 +23,8 @@ struct parameters {
   bool unaligned = false;
   /// Write the send buffer before each use, and read what arrived.
   bool fresh = false;
+  /// For the rows whose names begin with a capital.
+  call_form form = call_form::blocking;
   /// For a row that paces itself.
   double sample_seconds = 0;
 };

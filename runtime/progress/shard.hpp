@@ -7,7 +7,9 @@
 #include "transports/loopback.hpp"
 #include "transports/transport.hpp"
 
+#include <exception>
 #include <memory>
+#include <new>
 #include <vector>
 
 namespace missive {
@@ -119,13 +121,16 @@ public:
   }
 
   /// Handles frames, and retries what found its channel full.
-  bool handle_events() {
+  bool handle_events() try {
     bool happened = endpoint_->poll();
     if (is_stalled()) [[unlikely]]
       happened |= resume_stalled();
     if (happened)
       settle();
     return happened;
+  } catch (const std::bad_alloc&) {
+    // A frame is half handled, and the call that happens to poll has its own request still posted.
+    std::terminate();
   }
 
   /// Ends every command that may have sent to this rank or finished another thread's request.

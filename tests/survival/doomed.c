@@ -1,5 +1,6 @@
 /* Usage: doomed PHASE VICTIM MICROSECONDS
- * The victim is killed that long into the phase. If the job goes on, the others count themselves. */
+ * The victim is killed that long into the phase. If the job goes on, the others count themselves.
+ */
 
 #include <mpi.h>
 

@@ -105,14 +105,10 @@ static void descriptors_to_accept(void) {
 
 int main(int argc, char** argv) {
   const struct scenario all[] = {
-      SCENARIO(memory_for_a_buffer),
-      SCENARIO(memory_for_a_window),
-      SCENARIO(memory_for_requests),
-      SCENARIO(memory_for_requests_is_returned),
-      SCENARIO(memory_for_communicators),
-      SCENARIO(memory_for_unexpected_messages),
-      SCENARIO(descriptors_for_a_file),
-      SCENARIO(descriptors_to_connect),
+      SCENARIO(memory_for_a_buffer),      SCENARIO(memory_for_a_window),
+      SCENARIO(memory_for_requests),      SCENARIO(memory_for_requests_is_returned),
+      SCENARIO(memory_for_communicators), SCENARIO(memory_for_unexpected_messages),
+      SCENARIO(descriptors_for_a_file),   SCENARIO(descriptors_to_connect),
       SCENARIO(descriptors_to_accept),
   };
   return run_scenario(argc, argv, all, sizeof all / sizeof *all);

@@ -1,0 +1,84 @@
+"""Rows whose sizes, buffers and jobs are drawn from a seed, so that none can be tuned for."""
+
+import random
+from dataclasses import replace
+
+from .table import Job, Row
+
+PAIR = Job(rounds=4, samples=3, milliseconds=3)
+STYLES = ("unaligned", "unaligned:fresh")
+MEGABYTE = 1_000_000
+
+# The largest size of each, in bytes or in requests.
+MESSAGES = dict.fromkeys(
+    ("ssend", "bsend", "rsend", "wildcard", "probe", "mprobe", "persistent", "partitioned"),
+    256 * MEGABYTE,
+)
+DATATYPES = dict.fromkeys(("strided", "halo", "indexed", "struct", "nested"), 4 * MEGABYTE)
+ONE_SIDED = {
+    f"{name}{flavor}": 64 * MEGABYTE
+    for name in ("put", "get", "lock", "fence", "post", "accumulate")
+    for flavor in ("", "_created")
+}
+LOCAL_WORK = {"build_type": MEGABYTE, "waitany": 10_000, "testsome": 10_000}
+COLLECTIVES = (
+    "Barrier Bcast Gather Gatherv Scatter Scatterv Allgather Allgatherv Alltoall Alltoallv "
+    "Alltoallw Reduce Allreduce Reduce_scatter Reduce_scatter_block Scan Exscan"
+).split()
+FORMS = ("", ":nonblocking", ":persistent")
+NEIGHBOURHOODS = ("neighbor_alltoall", "ineighbor_alltoall", "neighbor_allgather")
+
+
+def draw_size(generator: random.Random, largest: float, band: int, bands: int) -> int:
+    """From one of equal bands on a logarithmic scale, and no power of two."""
+    size = int(largest ** ((band + generator.random()) / bands))
+    while size.bit_count() == 1:
+        size += 1
+    return size
+
+
+def size_rows(seed: int) -> list[Row]:
+    """Six operations, at one size from each band between 1 B and 64 MB."""
+    bands = 8
+    generator = random.Random(seed)
+    rows = []
+    for operation in ("pingpong", "stream", "exchange", "allreduce", "broadcast", "alltoall"):
+        element = 8 if operation == "allreduce" else 1
+        for band in range(bands):
+            size = element * draw_size(generator, 64 * MEGABYTE / element, band, bands)
+            for style in STYLES:
+                name = f"{operation}:{size}:{style}"
+                rows.append(Row("sizes", name, name, job=PAIR, mean=style))
+    return list(dict.fromkeys(rows))
+
+
+def wide_rows(seed: int) -> list[Row]:
+    """Each feature once small and once large, and each collective in two drawn jobs."""
+    generator = random.Random(seed)
+    rows = []
+
+    def add(name: str, size: int, mean: str, job: Job) -> None:
+        name = f"{name}:{size}:{generator.choice(STYLES)}"
+        where = f"{job.ranks} ranks{', TCP' if job.tcp else ''}"
+        rows.append(Row("wide", f"{name} ({where})", name, job=job, mean=mean))
+
+    def on_some_transport(job: Job) -> Job:
+        return replace(job, tcp=generator.random() < 0.25)
+
+    for mean, largest_sizes in (
+        ("message", MESSAGES),
+        ("datatype", DATATYPES),
+        ("window", ONE_SIDED),
+        ("bookkeeping", LOCAL_WORK),
+    ):
+        for name, largest in largest_sizes.items():
+            for band in range(2):
+                add(name, draw_size(generator, largest, band, 2), mean, on_some_transport(PAIR))
+
+    names = [f"{name}{form}" for name in COLLECTIVES for form in FORMS]
+    for name in *names, *NEIGHBOURHOODS, "split", "cartesian":
+        for ranks in 2, generator.choice((3, 8, 32)):
+            job = on_some_transport(replace(PAIR, ranks=ranks, crowded=ranks > 2))
+            size = draw_size(generator, 256 * MEGABYTE / ranks**3, 0, 1)
+            add(name, size, "collective" if ranks == 2 else "crowded collective", job)
+    return rows
