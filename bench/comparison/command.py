@@ -9,6 +9,7 @@ from pathlib import Path
 from .build import compile_programs, install
 from .drawn import size_rows, wide_rows
 from .figures import evaluate, unsettled
+from .launch import adopt_orphans
 from .libraries import ROOT, Library, all_libraries
 from .report import report_json, report_text
 from .rounds import entrants_for, run_again, run_rounds
@@ -80,6 +81,7 @@ def compare(options: argparse.Namespace) -> int:
     compile_programs(libraries)
     if options.build_only:
         return 0
+    adopt_orphans()
     entrants = entrants_for(rows, libraries)
     run_rounds(entrants, options.rounds, options.timeout, options.verbose)
     results = evaluate(rows, entrants)

@@ -73,7 +73,10 @@ def wide_rows(seed: int) -> list[Row]:
     ):
         for name, largest in largest_sizes.items():
             for band in range(2):
-                add(name, draw_size(generator, largest, band, 2), mean, on_some_transport(PAIR))
+                # Open MPI shares an allocated window's memory even when it is told to use TCP.
+                is_mapped = name in ONE_SIDED and not name.endswith("_created")
+                job = PAIR if is_mapped or name == "build_type" else on_some_transport(PAIR)
+                add(name, draw_size(generator, largest, band, 2), mean, job)
 
     names = [f"{name}{form}" for name in COLLECTIVES for form in FORMS]
     for name in *names, *NEIGHBOURHOODS, "split", "cartesian":

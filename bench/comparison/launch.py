@@ -1,6 +1,7 @@
 """Runs the benchmark program once, and reads what it printed."""
 
 import contextlib
+import ctypes
 import os
 import re
 import select
@@ -9,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from .libraries import Library
@@ -51,6 +53,19 @@ def stop(process: subprocess.Popen[bytes]) -> None:
     process.wait()
 
 
+def adopt_orphans() -> None:
+    """A peer's launcher that fails may leave ranks spinning, which would spoil all later samples."""
+    set_child_subreaper = 36
+    ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
+
+
+def end_orphans() -> None:
+    while orphans := Path("/proc/thread-self/children").read_text().split():
+        for orphan in map(int, orphans):
+            os.kill(orphan, signal.SIGKILL)
+            os.waitpid(orphan, 0)
+
+
 def run_watched(command: list[str], patience: float) -> tuple[Launch, str]:
     """Runs `command` until it ends or has printed nothing for `patience` seconds."""
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
@@ -68,6 +83,7 @@ def run_watched(command: list[str], patience: float) -> tuple[Launch, str]:
             if not ended:
                 stop(process)
         status = process.wait()
+        end_orphans()
         output.seek(0)
         errors.seek(0)
         failure = ""
