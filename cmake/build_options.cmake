@@ -23,6 +23,8 @@ add_compile_options(-fno-tree-slp-vectorize)
 if(MISSIVE_SANITIZE)
   add_compile_options(-fsanitize=${MISSIVE_SANITIZE} -fno-sanitize-recover=all -g1
     $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+  # CAF's headers fail these two.
+  add_compile_options(-fno-sanitize=null,vptr)
   add_link_options(-fsanitize=${MISSIVE_SANITIZE})
 else()
   add_link_options(LINKER:-z,defs)

@@ -28,7 +28,7 @@ def positive(text: str) -> int:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description="Compares Missive with the best other MPI.")
     add = parser.add_argument
-    add("groups", nargs="*", metavar="GROUP", help=f"{', '.join(GROUPS)} (default: all but the last two)")
+    add("groups", nargs="*", metavar="GROUP", help=f"{', '.join(GROUPS)} (default: not the last 2)")
     add("--only", metavar="LIST", help="libraries to run, such as missive,intel")
     add("--rows", metavar="REGEX", default="", help="only rows whose title or name matches")
     add("--rounds", metavar="N", type=positive, help="launches of each job on each library")

@@ -22,9 +22,10 @@ ONE_SIDED = {
 }
 LOCAL_WORK = {"build_type": MEGABYTE, "waitany": 10_000, "testsome": 10_000}
 COLLECTIVES = (
-    "Barrier Bcast Gather Gatherv Scatter Scatterv Allgather Allgatherv Alltoall Alltoallv "
-    "Alltoallw Reduce Allreduce Reduce_scatter Reduce_scatter_block Scan Exscan"
-).split()
+    *("Barrier", "Bcast", "Gather", "Gatherv", "Scatter", "Scatterv", "Allgather", "Allgatherv"),
+    *("Alltoall", "Alltoallv", "Alltoallw", "Reduce", "Allreduce", "Reduce_scatter"),
+    *("Reduce_scatter_block", "Scan", "Exscan"),
+)
 FORMS = ("", ":nonblocking", ":persistent")
 NEIGHBOURHOODS = ("neighbor_alltoall", "ineighbor_alltoall", "neighbor_allgather")
 

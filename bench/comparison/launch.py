@@ -54,7 +54,7 @@ def stop(process: subprocess.Popen[bytes]) -> None:
 
 
 def adopt_orphans() -> None:
-    """A peer's launcher that fails may leave ranks spinning, which would spoil all later samples."""
+    """A peer's failed launcher may leave ranks spinning, which would spoil all later samples."""
     set_child_subreaper = 36
     ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
 

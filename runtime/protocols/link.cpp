@@ -235,7 +235,7 @@ void link::on_eager_piece(const std::byte* piece, std::size_t size) {
   if (size > eager_.terms.bytes - eager_.moved)
     fail_malformed_frame();
   if (eager_.held != nullptr)
-    std::memcpy(eager_.held->body() + eager_.moved, piece, size);
+    std::copy_n(piece, size, eager_.held->body() + eager_.moved);
   else if (eager_.receive != nullptr && piece != rest_of(eager_.receive, eager_.moved).data())
     store(*eager_.receive, eager_.moved, piece, size);
   eager_.moved += size;

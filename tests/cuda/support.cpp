@@ -116,8 +116,7 @@ shape::~shape() {
 }
 
 ints shape::empty() const {
-  ints values(static_cast<std::size_t>(count_ / run_) * (run_ + gap_));
-  std::memset(values.data(), -1, values.size() * sizeof(int));
+  ints values(static_cast<std::size_t>(count_ / run_) * (run_ + gap_), -1);
   return values;
 }
 

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <numeric>
 #include <string>
@@ -134,7 +135,7 @@ void describe() {
   if (is_child()) {
     const char* const colour = std::getenv("COLOUR");
     std::printf("%d app %d [%s] %s in %s\n", rank_in(), attribute(MPI_APPNUM), words[2],
-                colour != nullptr ? colour : "none", ::get_current_dir_name());
+                colour != nullptr ? colour : "none", std::filesystem::current_path().c_str());
     return;
   }
   std::array<std::string, 4> texts{"dynamic_probe", "describe", "a 'b'; $c", ""};

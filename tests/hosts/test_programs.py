@@ -5,7 +5,7 @@ import sys
 import time
 
 from beds import BedTest, main_inside
-from jobs import BUILD, MISSIVE, MPI_PROBE, MPIEXEC, SOURCE, cached, run
+from jobs import MISSIVE, MPI_PROBE, MPIEXEC, SOURCE, cached, run
 
 THREE_HOSTS = (MPIEXEC, "--host", "host1,host2,host3")
 

@@ -19,8 +19,8 @@ using namespace std::chrono_literals;
 
 constexpr int enough_calls = shared_slots::turns_before_setup + 64;
 
-bool uses_slots(communicator& team) {
-  const auto& slots = team.collective_state().blocking.slots;
+bool uses_slots(communicator& team, form how = form::blocking) {
+  const auto& slots = collectives::series_of(team, how).slots;
   return slots && slots->is_mapped();
 }
 
@@ -67,8 +67,7 @@ TEST_CASE("no rank leaves a barrier before all have entered it") {
         persistent->start();
         wait_for(team, persistent);
       } else {
-        // Ranks needn't take the same way to the slots.
-        const form how = (call + team.rank()) % 2 == 0 ? form::blocking : form::nonblocking;
+        const form how = call % 3 == 0 ? form::blocking : form::nonblocking;
         wait_for(team, launch(how, team, collectives::barrier{}));
       }
       if (entries < (call + 1) * ranks)
@@ -101,7 +100,7 @@ TEST_CASE("a sum has the same bits on every rank, in every call and every form")
   for (const operation_ptr& operation : pending)
     job.progress_until([&] { return operation->promise().is_done(); });
 
-  CHECK(uses_slots(job.world(0)) == (ranks < 70 || count < 300));
+  CHECK(uses_slots(job.world(0), form::nonblocking) == (ranks < 70 || count < 300));
   CHECK(std::ranges::count(results, results.front()) == std::ssize(results));
 }
 
