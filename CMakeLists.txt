@@ -18,6 +18,7 @@ add_subdirectory(packaging)
 
 if(MISSIVE_BUILD_TESTS)
   enable_testing()
+  set(CMAKE_BUILD_WITH_INSTALL_RPATH OFF)
   foreach(folder IN ITEMS examples tests bench)
     if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
       add_subdirectory(${folder})

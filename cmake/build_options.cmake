@@ -15,6 +15,8 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${PROJECT_IS_TOP_LEVEL})
 # The build folder has the shape of an installation, so everything finds its prefix the same way.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+# Otherwise CMake pads the path with empty entries, which make the loader search the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_RPATH $ORIGIN/../lib $ORIGIN/../lib/bundled)
 
 add_compile_options(-Wall -Wextra -Wshadow -fno-plt -fno-semantic-interposition)

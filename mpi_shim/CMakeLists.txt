@@ -6,6 +6,10 @@ file(GLOB generator_inputs CONFIGURE_DEPENDS api/*.toml generator/*.py)
 file(GLOB topics CONFIGURE_DEPENDS api/functions/*.toml)
 file(GLOB bodies CONFIGURE_DEPENDS */*.cpp)
 
+# With DT_RPATH in place of DT_RUNPATH, the loader also looks for libstdc++ where the program keeps
+# its libraries, as conda's do. The system's may be too old for what the program loads later.
+add_link_options(LINKER:--disable-new-dtags)
+
 # add_mpi_library(<target> ABI <folder in abi/> INCLUDE <folder of mpi.h> PROPERTIES <its name>...)
 function(add_mpi_library target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "ABI;INCLUDE" "PROPERTIES")

@@ -8,6 +8,11 @@ add_library(missive_audit MODULE audit/audit.cpp audit/static_tls.cpp)
 target_include_directories(missive_audit PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(missive_audit PRIVATE
   -O2 -fno-exceptions -fno-stack-protector -fno-sanitize=all -fvisibility=hidden -fno-builtin)
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so
+  OUTPUT_VARIABLE cxx_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+file(REAL_PATH ${cxx_runtime} cxx_runtime)
+string(REGEX MATCH "[0-9]*$" cxx_runtime_release ${cxx_runtime})
+target_compile_definitions(missive_audit PRIVATE MISSIVE_LIBSTDCXX_RELEASE=${cxx_runtime_release}+0)
 target_link_options(missive_audit PRIVATE -nostdlib -fno-sanitize=all LINKER:-z,defs)
 
 # Loading shared libraries would be most of a small job's start-up, so the programs take the job

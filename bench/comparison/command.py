@@ -11,6 +11,7 @@ from .drawn import size_rows, wide_rows
 from .figures import evaluate, unsettled
 from .launch import adopt_orphans
 from .libraries import ROOT, Library, all_libraries
+from .plot import draw_ratios
 from .report import report_json, report_text
 from .rounds import entrants_for, run_again, run_rounds
 from .table import DEFAULT_GROUPS, ROWS, Row
@@ -41,6 +42,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--spread", action="store_true", help="also print Missive's slowest run of each row")
     add("--markdown", action="store_true", help="print tables for the docs")
     add("--json", metavar="FILE", type=Path, help="write every figure and sample here")
+    add("--plot", metavar="FILE", type=Path, help="draw the ratios in this SVG file")
     add("--verbose", action="store_true", help="print each launch's command")
     return parser
 
@@ -93,6 +95,8 @@ def compare(options: argparse.Namespace) -> int:
     print(report_text(results, options.markdown, options.details, options.spread))
     if options.json:
         options.json.write_text(report_json(results))
+    if options.plot:
+        draw_ratios(results, options.plot)
     return int(any(entrant.problems for entrant in entrants if not entrant.library.is_peer))
 
 

@@ -1,10 +1,22 @@
 """Missive in place of the MPI that a program was built for."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
-from jobs import BUILD, MISSIVE, MPI_PROBE_SOURCE, MPIEXEC, JobTest, Word, cached, main, run
+from jobs import (
+    BUILD,
+    MISSIVE,
+    MPI_PROBE,
+    MPI_PROBE_SOURCE,
+    MPIEXEC,
+    JobTest,
+    Word,
+    cached,
+    main,
+    run,
+)
 
 GDB = ("gdb", "-nx", "-batch", "-return-child-result", "-ex", "run", "--args")
 VALGRIND = ("valgrind", "--quiet", "--error-exitcode=9")
@@ -49,6 +61,24 @@ class Loading(JobTest):
         for name in "libmpich.so.12", str(self.make_other_mpi("libmpi.so.12")):
             result = run(MPIEXEC, "-n", 2, sys.executable, "-c", script, name)
             self.assertEqual(self.lines(result), ["2", "2"])
+
+    def test_the_later_of_two_cxx_runtimes_is_loaded(self) -> None:
+        system = Path(self.output(run("g++", "-print-file-name=libstdc++.so")).strip()).resolve()
+        (self.folder / "lib").mkdir()
+        probe = self.build(BUILD, f"-Wl,-rpath,{self.folder}/lib")
+        for release, is_chosen in (1, False), (99, True):
+            own = shutil.copy(system, self.folder / f"lib/libstdc++.so.6.0.{release}")
+            link = own.with_name("libstdc++.so.6")
+            link.unlink(missing_ok=True)
+            link.symlink_to(own.name)
+            result = run(MPIEXEC, "-n", 1, "env", "LD_DEBUG=libs", probe)
+            self.assert_ran_on_missive(result, 1)
+            self.assertEqual(f"calling init: {link}" in result.stderr, is_chosen)
+
+    def test_no_library_is_looked_for_in_the_current_folder(self) -> None:
+        for name in "libstdc++.so.6", "libgcc_s.so.1", "libm.so.6":
+            (self.folder / name).write_text("not a library")
+        self.assert_ran_on_missive(run(MPIEXEC, "-n", 2, MPI_PROBE, cwd=self.folder), 2)
 
     def test_an_mpi_that_cannot_be_replaced_is_refused(self) -> None:
         (self.folder / "libmpi.so").symlink_to(self.make_other_mpi("libmpi.so.12"))

@@ -8,6 +8,7 @@
 #include "tools/audit/names.hpp"
 #include "tools/audit/static_tls.hpp"
 
+#include <fcntl.h>
 #include <sys/syscall.h>
 
 #include <cstdint>
@@ -79,6 +80,23 @@ bool is_missing_fortran_symbol(const char* name) {
   return false;
 }
 
+/// Whether `path` links to a libstdc++ that is older than ours. A later one serves the program too.
+bool is_outdated_cxx_runtime(const char* path) {
+  static text_buffer target;
+  if (!equal(base_name(path), "libstdc++.so.6"))
+    return false;
+  const long length = system_call(SYS_readlinkat, AT_FDCWD, path,
+                                  reinterpret_cast<long>(target.data()), text_buffer::capacity - 1);
+  target.data()[length > 0 ? length : 0] = '\0';
+  const char* digit = after(base_name(target.data()), "libstdc++.so.6.0.");
+  if (digit == nullptr)
+    return false;
+  unsigned release = 0;
+  for (; *digit >= '0' && *digit <= '9'; ++digit)
+    release = (10 * release) + (*digit - '0');
+  return release < MISSIVE_LIBSTDCXX_RELEASE;
+}
+
 template <class... Text>
 void refuse(Text... parts) {
   static text_buffer message;
@@ -148,6 +166,9 @@ unsigned la_version(unsigned /*version*/) {
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the loader fixes the type.
 char* la_objsearch(const char* name, std::uintptr_t* cookie, unsigned flag) {
+  // The search goes on past a file that isn't there.
+  if ((flag == LA_SER_RUNPATH || flag == LA_SER_LIBPATH) && is_outdated_cxx_runtime(name))
+    return const_cast<char*>("/proc/self/nothing");
   const mpi_library* library = flag == LA_SER_ORIG ? find_mpi(name) : nullptr;
   // A cookie that we leave alone is the link map of whoever asks.
   const auto& user = *reinterpret_cast<const link_map*>(*cookie);

@@ -173,8 +173,12 @@ public:
     } catch (const error& failure) {
       REQUIRE(failure.code() == errc::peer_failed);
     }
-    for (const operation& each : operations_)
+    for (operation& each : operations_) {
       REQUIRE(std::count(each.memory.end() - guard, each.memory.end(), std::byte{}) == guard);
+      // Gives back its datatype.
+      if (!each.promise.is_done())
+        each.promise.finish();
+    }
     return accepted;
   }
 
