@@ -19,11 +19,13 @@ std::vector<info_entry> fortran_properties() {
   std::vector<info_entry> entries{
       size_entry("logical", sizeof(MPI_Fint)), size_entry("integer", sizeof(MPI_Fint)),
       size_entry("real", sizeof(float)), size_entry("double_precision", sizeof(double))};
-  for (const char* type :
-       {"logical1", "logical2", "logical4", "logical8", "logical16", "integer1", "integer2",
-        "integer4", "integer8", "integer16", "real2", "real4", "real8", "real16", "complex4",
-        "complex8", "complex16", "complex32", "double_complex"})
+  for (const char* type : {"logical1", "logical2", "logical4", "logical8", "integer1", "integer2",
+                           "integer4", "integer8", "real4", "real8", "real16", "complex8",
+                           "complex16", "complex32", "double_complex"})
     entries.push_back({format("mpi_{}_supported", type), "true"});
+  // Open MPI's header, which is of MPI 3, has no handles for these.
+  for (const char* type : {"logical16", "integer16", "real2", "complex4"})
+    entries.push_back({format("mpi_{}_supported", type), MPI_VERSION >= 4 ? "true" : "false"});
   return entries;
 }
 

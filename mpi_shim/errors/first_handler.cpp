@@ -5,7 +5,7 @@ namespace missive::mpi {
 errhandler_object& to_first_handler(argument<MPI_Errhandler> handler, handle_kind kind) {
   auto& found = to_object<errhandler_object>(handler);
   if (found.function && found.owner != kind)
-    reject(MPI_ERR_ERRHANDLER, "{} was created for another kind of object", handler.name);
+    reject(bad_handler_class, "{} was created for another kind of object", handler.name);
   return found;
 }
 

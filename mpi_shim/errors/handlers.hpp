@@ -18,11 +18,14 @@ template <class Handle>
           }};
 }
 
+/// Programs that were built for MPI 3 don't know the later class.
+inline constexpr int bad_handler_class = MPI_VERSION >= 4 ? MPI_ERR_ERRHANDLER : MPI_ERR_ARG;
+
 struct errhandler_object : object {
   using handle_type = MPI_Errhandler;
   static constexpr handle_kind kind = handle_kind::errhandler;
   static constexpr handle_description description{"an error handler", "MPI_ERRHANDLER_NULL",
-                                                  MPI_ERR_ERRHANDLER};
+                                                  bad_handler_class};
   static MPI_Errhandler null() noexcept { return MPI_ERRHANDLER_NULL; }
   static errhandler_object* make_predefined(MPI_Errhandler handle);
 

@@ -101,17 +101,17 @@ void recv_scattered(buffer data, int source, int tag, const comm_object& comm, s
 }
 
 void ssend(const buffer& data, int destination, int tag, const comm_object& comm) {
-  if (destination != MPI_PROC_NULL)
+  if (!is_nobody(destination, comm))
     send_and_wait({data, destination, tag, comm}, send_mode::synchronous);
 }
 
 void bsend(const buffer& data, int destination, int tag, comm_object& comm) {
-  if (destination != MPI_PROC_NULL)
+  if (!is_nobody(destination, comm))
     nearest_buffer(comm).send(comm.team->to(destination, tag), data);
 }
 
 MPI_Request issend(const buffer& data, int destination, int tag, const comm_object& comm) {
-  if (destination == MPI_PROC_NULL)
+  if (is_nobody(destination, comm))
     return abi::completed_request;
   return send_with_request({data, destination, tag, comm}, send_mode::synchronous);
 }

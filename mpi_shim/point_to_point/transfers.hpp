@@ -16,12 +16,21 @@ namespace missive::mpi {
   return comm.team->from(source == MPI_ANY_SOURCE ? any_source : source, tag);
 }
 
+/// Even a transfer with nobody fails on a revoked communicator.
+[[nodiscard]] inline bool is_nobody(int rank, const comm_object& comm) {
+  if (rank != MPI_PROC_NULL) [[likely]]
+    return false;
+  if (comm.team->trouble() == errc::revoked)
+    survival::give_up(errc::revoked, *comm.team);
+  return true;
+}
+
 /// Makes `promise` that of a finished transfer with `MPI_PROC_NULL`.
 void finish_with_nobody(request& promise) noexcept;
 
 inline void post_receive(request& promise, const buffer& data, int source, int tag,
                          const comm_object& comm) {
-  if (source == MPI_PROC_NULL) [[unlikely]]
+  if (is_nobody(source, comm)) [[unlikely]]
     finish_with_nobody(promise);
   else
     start_receive(promise, select(comm, source, tag), data);
@@ -48,7 +57,7 @@ void send_and_wait(const outgoing& message, send_mode mode);
 
 /// Whether the message is gone, as a small one usually is.
 [[nodiscard]] inline bool send_at_once(const outgoing& message) {
-  return message.destination == MPI_PROC_NULL || try_send(message.to(), message.data);
+  return is_nobody(message.destination, message.comm) || try_send(message.to(), message.data);
 }
 
 inline void send(const buffer& data, int destination, int tag, const comm_object& comm) {

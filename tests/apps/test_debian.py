@@ -42,7 +42,9 @@ class Debian(PrebuiltTest):
         grids = {'values of "Number of Process Columns"': f"1 2 {ranks} 2"}
         if data != "BLU":
             grids = {"values of P": rows, "values of Q": columns}
-        (self.folder / original.name).write_text(with_values(original.read_text(), grids))
+        # ScaLAPACK's estimate of the condition branches on unset memory, and hangs on any MPI.
+        text = re.sub(r"(?m)^T(\s.*Test Cond)", r"F\1", with_values(original.read_text(), grids))
+        (self.folder / original.name).write_text(text)
         path = libraries_of("scalapack-mpi-test") / f"scalapack/{abi}-tests" / program
         env = {"LD_LIBRARY_PATH": str(libraries_of(f"libscalapack-{abi}2.2"))}
         output = self.run_on_missive(ranks, path, abi=abi, env=env)

@@ -112,7 +112,8 @@ TEST_CASE("a session's handler takes the errors of its creation too", "[sessions
   MPI_Session unborn = MPI_SESSION_NULL;
   CHECK_FAILS(init_with("thread_level", "many", handler, unborn), MPI_ERR_INFO_VALUE, "many");
   const library own;
-  CHECK_FAILS(MPI_Comm_set_errhandler(own.comm, handler), MPI_ERR_ERRHANDLER, "another kind");
+  CHECK_FAILS(MPI_Comm_set_errhandler(own.comm, handler),
+              MPI_VERSION >= 4 ? MPI_ERR_ERRHANDLER : MPI_ERR_ARG, "another kind");
   MPI_Session_set_errhandler(own.session, handler);
   MPI_Errhandler current = MPI_ERRHANDLER_NULL;
   MPI_Session_get_errhandler(own.session, &current);

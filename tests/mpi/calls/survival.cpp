@@ -42,6 +42,7 @@ TEST_CASE("a revoked communicator can only be shrunk") {
   CHECK(class_of(MPI_Recv(&nothing, 1, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE)) ==
         MPIX_ERR_REVOKED);
   CHECK_FAILS(MPI_Barrier(comm), MPIX_ERR_REVOKED, "revoked");
+  CHECK_FAILS(MPI_Send(&nothing, 1, MPI_INT, MPI_PROC_NULL, 0, comm), MPIX_ERR_REVOKED, "revoked");
   MPIX_Comm_is_revoked(comm, &is_revoked);
   CHECK(is_revoked == 1);
 
