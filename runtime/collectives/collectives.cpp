@@ -38,10 +38,9 @@ booking book(exchange& self, const Call& call) {
   if constexpr (has_slot_plan<Call>) {
     const slot_plan<Call> plan(call, self.size());
     const std::size_t capacity = shared_slots::capacity_for(self.size());
-    // Ranks may start persistent operations in different orders, which turns can't follow.
-    if (self.how() != form::persistent && plan.fits(self.size(), capacity)) {
+    if (plan.fits(self.size(), capacity)) {
       const std::uint64_t turns = turns_for(plan.length, capacity);
-      if (shared_slots* const slots = shared_slots::for_call(self.team(), self.how(), turns))
+      if (shared_slots* const slots = shared_slots::for_call(self.team(), self.turn_order(), turns))
         return {slots, slots->is_free(), slots->book(turns), turns};
     }
   }

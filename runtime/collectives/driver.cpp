@@ -78,7 +78,7 @@ void argument_keeper::keep(blocks& data, int size) {
 }
 
 suspendable_operation::suspendable_operation(communicator& team, form how)
-    : team_(&team), exchange_(team, how) {
+    : team_(&team), exchange_(team, how, &starts_) {
   promise_.begin(team.identity().home_shard);
   promise_.done.store(true, std::memory_order_relaxed);
 }

@@ -2,6 +2,7 @@
 
 #include "base/function_ref.hpp"
 #include "runtime/collectives/algorithms.hpp"
+#include "runtime/collectives/shared_slots.hpp"
 
 #include <array>
 #include <forward_list>
@@ -56,6 +57,7 @@ private:
   [[nodiscard]] bool advance(Step step) noexcept;
 
   ref<communicator> team_;
+  call_series starts_;
   exchange exchange_;
   task algorithm_;
 };

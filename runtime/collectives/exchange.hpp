@@ -34,9 +34,10 @@ enum class side : bool { right, left };
 /// As a condition, it holds when all its messages have finished. One thread uses it at a time.
 class exchange final : public condition {
 public:
-  /// Takes the communicator's next sequence number.
-  exchange(communicator& team, form how)
-      : team_(team), home_(team.actor().shard_at(team.identity().home_shard)),
+  /// Takes the communicator's next sequence number. A persistent operation brings its `own_starts`.
+  exchange(communicator& team, form how, call_series* own_starts = nullptr)
+      : team_(team), own_starts_(own_starts),
+        home_(team.actor().shard_at(team.identity().home_shard)),
         tag_(team.collective_state().next_tag(series_of(team, how))), how_(how), rank_(team.rank()),
         size_(team.size()) {
     team_state& state = team.collective_state();
@@ -53,6 +54,12 @@ public:
   [[nodiscard]] int rank() const noexcept { return rank_; }
   [[nodiscard]] int size() const noexcept { return size_; }
   [[nodiscard]] form how() const noexcept { return how_; }
+
+  /// The calls that this one takes turns with in shared slots. Ranks may start different persistent
+  /// operations in different orders, so each of those has slots of its own.
+  [[nodiscard]] call_series& turn_order() const noexcept {
+    return how_ == form::persistent ? *own_starts_ : series_of(team_, how_);
+  }
 
   /// Null unless it pays to work within each host first.
   [[nodiscard]] const host_layout* hosts() const noexcept {
@@ -249,6 +256,7 @@ private:
   void retire_transfers() noexcept;
 
   communicator& team_;
+  call_series* own_starts_;
   shard& home_;
   int tag_;
   form how_;

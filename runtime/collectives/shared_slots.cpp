@@ -63,14 +63,13 @@ std::size_t shared_slots::capacity_for(int size) noexcept {
   return std::max(row_bytes / std::bit_ceil(static_cast<std::size_t>(size)), head_bytes);
 }
 
-shared_slots* shared_slots::for_call(communicator& team, form how, std::uint64_t turns) {
-  call_series& state = series_of(team, how);
-  if (state.forgone_turns < turns_before_setup) {
-    state.forgone_turns += team.actor().options().crowded ? crowded_weight * turns : turns;
-    if (state.forgone_turns >= turns_before_setup && suits_slots(team))
-      state.slots = std::make_unique<shared_slots>(team);
+shared_slots* shared_slots::for_call(communicator& team, call_series& series, std::uint64_t turns) {
+  if (series.forgone_turns < turns_before_setup) {
+    series.forgone_turns += team.actor().options().crowded ? crowded_weight * turns : turns;
+    if (series.forgone_turns >= turns_before_setup && suits_slots(team))
+      series.slots = std::make_unique<shared_slots>(team);
   }
-  return state.slots.get();
+  return series.slots.get();
 }
 
 shared_slots::shared_slots(communicator& team) noexcept

@@ -35,7 +35,8 @@ public:
 
   /// The slots for a call that needs `turns`, or null if it has to use messages. All members get
   /// the same answer.
-  [[nodiscard]] static shared_slots* for_call(communicator& team, form how, std::uint64_t turns);
+  [[nodiscard]] static shared_slots* for_call(communicator& team, call_series& series,
+                                              std::uint64_t turns);
 
   explicit shared_slots(communicator& team) noexcept;
   shared_slots(const shared_slots&) = delete;

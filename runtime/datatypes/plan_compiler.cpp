@@ -159,30 +159,41 @@ private:
       return make_sequence(pieces);
 
     shape item = grain != 0 ? make_run(0, grain) : shape{plan_.steps[first.item], 0, first.item};
-    std::vector<distance> places;
-    places.reserve(pieces.size());
-    for (const piece& next : pieces)
-      for (std::size_t done = 0; done < next.bytes; done += item.top.bytes)
-        places.push_back(next.place + done);
-
-    const distance stride = places.size() > 1 ? places[1] - places[0] : 0;
-    const auto is_uneven = [&](distance left, distance right) { return right - left != stride; };
-    if (std::ranges::adjacent_find(places, is_uneven) == places.end()) {
-      item.place = first.place;
-      return repeat(item, places.size(), stride);
+    const std::size_t each = item.top.bytes;
+    std::size_t bytes = 0;
+    std::int64_t least = 0;
+    std::int64_t most = 0;
+    for (const piece& next : pieces) {
+      bytes += next.bytes;
+      least = std::min(least, static_cast<std::int64_t>(next.place - first.place));
+      most =
+          std::max(most, static_cast<std::int64_t>(next.place + next.bytes - each - first.place));
     }
-    const auto [lowest, highest] = std::ranges::minmax(
-        places, {}, [&](distance place) { return static_cast<std::int64_t>(place - first.place); });
-    if (highest - lowest > UINT32_MAX)
+    const std::size_t count = bytes / each;
+
+    // Neighbouring runs have been merged, so the grains of longer ones can't be evenly spaced.
+    const distance stride = pieces.size() > 1 ? pieces[1].place - first.place : 0;
+    const auto is_uneven = [&](const piece& left, const piece& right) {
+      return right.place - left.place != stride;
+    };
+    if (count == pieces.size() && std::ranges::adjacent_find(pieces, is_uneven) == pieces.end()) {
+      item.place = first.place;
+      return repeat(item, count, stride);
+    }
+    const distance lowest = first.place + least;
+    if (first.place + most - lowest > UINT32_MAX)
       return make_sequence(pieces);
     const step list{.kind = listed,
-                    .bytes = places.size() * item.top.bytes,
-                    .runs = places.size() * item.top.runs,
-                    .count = places.size(),
+                    .bytes = bytes,
+                    .runs = count * item.top.runs,
+                    .count = count,
                     .item = add_to_plan(item),
                     .first = plan_.offsets.size()};
-    for (const distance place : places)
-      plan_.offsets.push_back(static_cast<std::uint32_t>(place - lowest));
+    plan_.offsets.resize(list.first + count);
+    std::uint32_t* offset = &plan_.offsets[list.first];
+    for (const piece& next : pieces)
+      for (std::size_t done = 0; done < next.bytes; done += each)
+        *offset++ = static_cast<std::uint32_t>(next.place + done - lowest);
     return {list, lowest};
   }
 

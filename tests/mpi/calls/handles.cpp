@@ -131,7 +131,7 @@ TEST_CASE("Fortran's types can be confirmed once, but not changed", "[handles]")
   MPI_Info info = MPI_INFO_NULL;
   MPI_Abi_get_fortran_info(&info);
   CHECK(value_of(info, "mpi_double_precision_size") == "8");
-  CHECK(value_of(info, "mpi_integer16_supported") == "true");
+  CHECK(value_of(info, "mpi_integer8_supported") == "true");
   MPI_Info_set(info, "mpi_integer_size", "8");
   CHECK_FAILS(MPI_Abi_set_fortran_info(info), MPI_ERR_ABI, "mpi_integer_size to 8");
   MPI_Info_set(info, "mpi_integer_size", "4");

@@ -104,6 +104,27 @@ TEST_CASE("a sum has the same bits on every rank, in every call and every form")
   CHECK(std::ranges::count(results, results.front()) == std::ssize(results));
 }
 
+TEST_CASE("persistent sums that ranks start in different orders keep their data apart") {
+  const local_job job({.ranks = GENERATE(2, 3, 5)});
+  std::atomic<int> wrong = 0;
+  job.run([&](communicator& team) {
+    std::array<std::vector<double>, 2> values{{{0}, {0}}};
+    const std::array sums{sum(form::persistent, team, values[0]),
+                          sum(form::persistent, team, values[1])};
+    for (int call = 0; call < enough_calls; ++call) {
+      for (const int which : {team.rank() % 2, 1 - (team.rank() % 2)}) {
+        values[which][0] = call + which;
+        sums[which]->start();
+      }
+      for (const int which : {0, 1}) {
+        wait_for(team, sums[which]);
+        wrong += values[which][0] != (call + which) * team.size() ? 1 : 0;
+      }
+    }
+  });
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("each allreduce algorithm gives all ranks the same bits") {
   const int ranks = GENERATE(range(2, 10));
   const algorithm<allreduce> chosen =
