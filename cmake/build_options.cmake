@@ -20,6 +20,8 @@ set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_RPATH $ORIGIN/../lib $ORIGIN/../lib/bundled)
 
 add_compile_options(-Wall -Wextra -Wshadow -fno-plt -fno-semantic-interposition)
+# Clang blames us for what libstdc++ 12's stable_sort calls.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 # Merging neighbouring fields into vector loads stalls them behind stores to shared memory.
 add_compile_options(-fno-tree-slp-vectorize)
 if(MISSIVE_SANITIZE)

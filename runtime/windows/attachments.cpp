@@ -57,7 +57,8 @@ whereabouts attachments::find(const buffer& data) const {
       is_inside = is_inside && (result = find_run(place, length)) != whereabouts::outside;
   };
   const distance origin = reinterpret_cast<std::uintptr_t>(data.base) + moves.origin;
-  for (std::size_t index = 0; left != 0 && is_inside; ++index)
+  const auto is_undecided = [&] { return left != 0 && is_inside; };
+  for (std::size_t index = 0; is_undecided(); ++index)
     moves.for_each_run(item, origin + moves.place_of(array, index), check);
   return result;
 }
