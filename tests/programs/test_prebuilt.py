@@ -34,6 +34,22 @@ class Prebuilt(PrebuiltTest):
             elif "neighbor" not in program.name:
                 self.check_osu(3, program, 1 << 18)
 
+    def test_osu_one_sided(self) -> None:
+        programs = sorted(cached(f"{OSU}/one-sided").iterdir())
+        self.assertGreaterEqual(len(programs), 9)
+        for program in programs:
+            with self.subTest(program.name):
+                output = self.run_on_missive(2, program, *FEW_ITERATIONS)
+                self.assertRegex(output, r"(?m)^\d+ +\d+\.\d\d")
+
+    def test_imb_suites(self) -> None:
+        for suite in "MPI1", "NBC", "RMA":
+            with self.subTest(suite):
+                program = cached(f"peers/intel/bin/IMB-{suite}")
+                output = self.run_on_missive(2, program, "-iter", 2, "-msglog", "15:16")
+                self.assertGreater(output.count("# Benchmarking"), 12)
+                self.assertIn("All processes entering MPI_Finalize", output)
+
     def test_imb_p2p(self) -> None:
         program = cached("peers/intel/bin/IMB-P2P")
         output = self.run_on_missive(4, program, "-iter", 5, "-msglog", "0:18", "-pause", 0)
