@@ -9,6 +9,8 @@ namespace {
 
 /// How far ahead a writer claims cells, so that a stream doesn't wait for each line in turn.
 constexpr std::uint32_t cells_ahead = 4;
+/// The same for the ring of bytes. Longer copies use string instructions, which don't wait.
+constexpr std::uint32_t most_bytes_ahead = 2048;
 
 /// Maps the pair's block, which whichever rank comes first reserves and gives its geometry.
 /// An entry holds the block's offset, with the logarithm of the ring size in its low bits.
@@ -167,6 +169,11 @@ void shm_channel::commit(std::uint8_t kind, std::size_t size, frame_header heade
     shuttles_held_ &= ~shuttle_bits(reserved_);
   std::memcpy(slot_payload(sizeof reserved_), &reserved_, sizeof reserved_);
   publish(kind, sizeof reserved_, elsewhere, header);
+  // Traffic that goes one way runs out of shuttles, and the ring's lines lie in the reader's cache.
+  if (reserved_.shuttle == payload_place::in_byte_ring && reserved_.size <= most_bytes_ahead &&
+      has_room(written_.bytes + reserved_.size))
+    for (std::uint32_t ahead = 0; ahead < reserved_.size; ahead += line_bytes)
+      prefetch_for_write(bytes_out_ + ((written_.bytes + ahead) & (ring_bytes_ - 1)));
 }
 
 [[gnu::noinline]] void shm_channel::call_peer() noexcept {
