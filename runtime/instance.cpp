@@ -6,6 +6,7 @@
 #include "runtime/dynamic/home.hpp"
 #include "runtime/dynamic/ties.hpp"
 #include "runtime/job_transport.hpp"
+#include "runtime/progress/backoff.hpp"
 #include "runtime/recording/ledger.hpp"
 #include "runtime/survival/agreement.hpp"
 #include "runtime/survival/losses.hpp"
@@ -14,6 +15,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <mutex>
+#include <thread>
 
 namespace missive {
 namespace {
@@ -43,6 +45,9 @@ instance::instance(bool multithreaded) {
   job_info& info = job_->info();
   const auto self = static_cast<peer_id>(info.rank);
   const auto size = static_cast<unsigned>(info.size);
+  if (info.crowded)
+    expect_ranks_on_core(static_cast<unsigned>(info.hosts.count_on(info.hosts.host_of(info.rank))) /
+                         std::max(std::thread::hardware_concurrency(), 1U));
   actor_ =
       std::make_unique<rank_actor>(open_job_transport(*job_, tuning),
                                    rank_options{self, size, info.crowded, multithreaded, tuning});

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <ctime>
 
 namespace missive {
 namespace {
@@ -22,7 +21,8 @@ constexpr std::uint8_t fast_yields_to_forget = 8;
 // kernel looks for an idle one when it wakes a thread, so they sleep, at growing intervals.
 constexpr std::uint32_t slow_yields_before_sleep = 32;
 
-// A yield that outlasts a tick of the kernel's clock adds to a score, and a short one takes 1 off.
+// A yield that lasts a time slice adds to a score, and a shorter one takes 1 off.
+constinit clock::duration long_yield = 2ms;
 constexpr int long_yield_score = 16;
 constexpr int hogged_score = 4 * long_yield_score;
 constexpr std::uint16_t fewest_refusals = 32;
@@ -43,12 +43,6 @@ struct core_history {
 };
 
 constinit thread_local core_history core [[gnu::tls_model("initial-exec")]]{};
-
-long kernel_tick() noexcept {
-  timespec now{};
-  ::clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-  return now.tv_nsec;
-}
 
 /// A yield that finds nobody to run returns sooner than this; two context switches don't. Where
 /// entering the kernel is costly, a fixed limit would take every yield for contention.
@@ -85,14 +79,18 @@ bool timed_yield() noexcept {
 
 } // namespace
 
+void expect_ranks_on_core(unsigned ranks) noexcept {
+  long_yield = std::max<clock::duration>(long_yield, ranks * 500us);
+}
+
 bool yield_core() noexcept {
   if (core.refusals_left > 0) {
     --core.refusals_left;
     return false;
   }
-  const long before = kernel_tick();
+  const auto before = clock::now();
   ::sched_yield();
-  if (kernel_tick() == before) {
+  if (clock::now() - before < long_yield) {
     if (core.score > 0)
       --core.score;
     else

@@ -10,6 +10,10 @@ namespace missive {
 /// calling thread whole time slices: beside a busy process, only a sleeper gets its core back soon.
 bool yield_core() noexcept;
 
+/// A yield that lets this many ranks take a turn is long without any busy process, and sleeping
+/// would only slow them down. Call it before any thread waits.
+void expect_ranks_on_core(unsigned ranks) noexcept;
+
 /// For a loop of the program's that polls and has found nothing.
 void pause_between_calls(bool crowded) noexcept;
 
