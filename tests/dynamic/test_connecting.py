@@ -5,7 +5,7 @@ import socket
 import subprocess
 import time
 
-from beds import other_version
+from beds import other_libraries
 from jobs import BUILD, MPIEXEC, TIME_LIMIT, JobTest, Running, Word, main, run
 
 PROBE = BUILD / "tests/dynamic/dynamic_probe"
@@ -57,9 +57,7 @@ class Connecting(JobTest):
         result = run(PROBE, "call", "", env={"PORT": wrong})
         self.assertRegex(result.stderr, "another secret.*MPI_ERR_PORT")
 
-        library = BUILD / "lib/libmissive.so.0"
-        other_version(library, self.folder / library.name)
-        result = run(PROBE, "call", "", env={"PORT": port, "LD_LIBRARY_PATH": str(self.folder)})
+        result = run(PROBE, "call", "", env={"PORT": port, **other_libraries(self.folder)})
         self.assertRegex(result.stderr, "OLD! protocol.* but the other runs.*MPI_ERR_PORT")
         self.assertNotIn(secret, result.stderr)
 

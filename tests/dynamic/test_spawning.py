@@ -5,7 +5,7 @@ import signal
 from functools import partial
 from pathlib import Path
 
-from beds import other_version
+from beds import other_libraries
 from jobs import BUILD, MISSIVE, MPIEXEC, JobTest, Word, cached, is_running, main, run
 
 PROBE = BUILD / "tests/dynamic/dynamic_probe"
@@ -128,10 +128,8 @@ class Spawning(JobTest):
                 self.await_that(partial(has_ended, process))
 
     def test_a_launcher_of_another_version_is_refused(self) -> None:
-        library = BUILD / "lib/libmissive.so.0"
-        other_version(library, self.folder / "lib" / library.name)
         (self.folder / "bin").symlink_to(BUILD / "bin")
-        result = run(PROBE, "talk", env={"LD_LIBRARY_PATH": str(self.folder / "lib")})
+        result = run(PROBE, "talk", env=other_libraries(self.folder))
         self.assertRegex(result.stderr, "OLD! protocol.* but its launcher.*MPI_ERR_SPAWN")
 
 

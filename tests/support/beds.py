@@ -1,6 +1,7 @@
 """What the tests that run inside a test bed share."""
 
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -40,6 +41,13 @@ def main_inside(bed: str, *arguments: str) -> NoReturn:
     script = str(SOURCE / "tests/testbeds" / bed)
     module = [sys.executable, "-B", str(Path(sys.argv[0]).resolve()), *sys.argv[1:]]
     os.execve(script, [script, *arguments, *module], {**os.environ, "INSIDE_BED": bed})
+
+
+def other_libraries(folder: Path) -> dict[str, str]:
+    """The environment that gives an MPI program libraries of another wire version."""
+    other_version(BUILD / "lib/libmissive.so.0", folder / "lib/libmissive.so.0")
+    shutil.copy(BUILD / "lib/libmpi.so.12", folder / "lib")
+    return {"LD_LIBRARY_PATH": str(folder / "lib")}
 
 
 def other_version(original: Path, copy: Path) -> Path:

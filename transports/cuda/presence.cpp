@@ -49,15 +49,27 @@ unsigned long long libraries_ever_loaded() noexcept {
   return count;
 }
 
+/// The loader's lock guards the name, but ThreadSanitizer can't see that lock. It would also see
+/// the reads of any function of the C library's, even in a build without it.
+[[gnu::no_sanitize_thread]] bool names_driver(const char* path) noexcept {
+  const char* name = path;
+  for (; *path != '\0'; ++path)
+    if (*path == '/')
+      name = path + 1;
+  const char* wanted = "libcuda.so";
+  for (; *wanted != '\0' && *wanted == *name; ++name)
+    ++wanted;
+  return *wanted == '\0';
+}
+
 void* find_driver() noexcept {
   // Asking the loader for a name that isn't loaded would make it search the file system.
   std::string path;
   ::dl_iterate_phdr(
       [](dl_phdr_info* library, std::size_t, void* result) {
-        const std::string_view name = library->dlpi_name;
-        if (!name.substr(name.rfind('/') + 1).starts_with("libcuda.so"))
+        if (!names_driver(library->dlpi_name))
           return 0;
-        *static_cast<std::string*>(result) = name;
+        *static_cast<std::string*>(result) = library->dlpi_name;
         return 1;
       },
       &path);
