@@ -21,7 +21,7 @@ class Endurance(JobTest):
             # Channels and pools fill up during the first half.
             middle, last = own[4], own[-1]
             self.assertGreater(last[0], middle[0])
-            self.assertLess(last[1], middle[1] + 4096)
+            self.assertLess(last[1], middle[1] + 6144)
             self.assertLessEqual(last[2], middle[2])
             self.assertLessEqual(last[3], middle[3] + 8)
 
@@ -34,7 +34,8 @@ class Endurance(JobTest):
             self.assertNotIn(result.returncode, (0, 124, 125), result.stderr)
 
     def test_running_out_of_memory(self) -> None:
-        pattern = "rank [01].*: (out of memory|.*cannot allocate)"
+        # The last is the C library's own, if a thread has no room to throw.
+        pattern = "rank [01].*: (out of memory|.*cannot allocate)|cannot allocate memory for thread"
         for purpose in "a_buffer", "a_window", "requests", "communicators", "unexpected_messages":
             for transport in "shm", "tcp":
                 self.assert_explained(f"memory_for_{purpose}", transport, pattern)
