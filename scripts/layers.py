@@ -8,7 +8,7 @@ from pathlib import Path
 
 RUNTIME = {"base", "transports", "runtime"}
 # What each folder of the product may include besides itself.
-BENEATH = {
+BENEATH: dict[str, set[str]] = {
     "base": set(),
     "transports": {"base"},
     "runtime": {"base", "transports"},

@@ -34,7 +34,7 @@ def last_of(pattern: str) -> Callable[[str], list[float]]:
 
 
 def imb(suite: str, benchmarks: str) -> Program:
-    words = (PEERS / "intel/bin" / suite, "-msglog", "3:20", "-iter", "300", *benchmarks.split())
+    words = (f"{PEERS}/intel/bin/{suite}", *f"-msglog 3:20 -iter 300 {benchmarks}".split())
     # The time follows the size and the repetitions. Of three times, this is the least.
     return Program(suite, "intel", words, last_of(r"^ +[1-9]\d* +\d+ +(\d+\.\d+)"))
 

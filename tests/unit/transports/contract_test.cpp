@@ -186,7 +186,12 @@ TEST_CASE("an armed endpoint is rung when a full channel has room again") {
     stations[1].poll(100);
     return stations[0].is_rung();
   }));
-  stations[0].send(1, outgoing);
+  // A device may have rung for something else, before the reader had made room.
+  CHECK(eventually([&] {
+    stations[1].poll(100);
+    stations[0].poll();
+    return stations[0].try_send(1, outgoing);
+  }));
 }
 
 TEST_CASE("more busy peers than an endpoint polls are all heard") {
