@@ -1,25 +1,19 @@
 """What the survivors can do, with mpiexec --survive."""
 
-from collections.abc import Iterator
-
-from jobs import BUILD, MPIEXEC, JobTest, Word, main, run
+from jobs import BUILD, MPIEXEC, JobTest, main, run
 
 RECOVERING = BUILD / "tests/survival/recovering"
 SURVIVE = (MPIEXEC, "--timeout", 20, "--survive")
-LAYOUTS: dict[str, tuple[Word, ...]] = {
-    "shared memory": SURVIVE,
-    "tcp": ("env", "MISSIVE_TRANSPORTS=tcp", *SURVIVE),
-    "two hosts": (*SURVIVE, "--launcher", "fork", "-H", "a:2,b:2"),
-}
+LAUNCHERS = (
+    (*SURVIVE, "-n", 4),
+    ("env", "MISSIVE_TRANSPORTS=tcp", *SURVIVE, "-n", 4),
+    (*SURVIVE, "--launcher", "fork", "-H", "a:2,b:2", "-n", 4),
+)
 
 
 class Recovery(JobTest):
-    def launchers(self) -> Iterator[tuple[Word, ...]]:
-        for launcher in LAYOUTS.values():
-            yield (*launcher, "-n", 4)
-
     def test_the_ulfm_calls(self) -> None:
-        for launcher in self.launchers():
+        for launcher in LAUNCHERS:
             for scenario in (
                 "calls_that_need_the_dead_fail",
                 "the_living_still_talk",
@@ -34,7 +28,7 @@ class Recovery(JobTest):
                     self.assert_fails(result, 0, "rank 3 .*signal 9.*The job goes on without it")
 
     def test_revoking_needs_no_option(self) -> None:
-        for launcher in *self.launchers(), (MPIEXEC, "--timeout", 20, "-n", 4):
+        for launcher in *LAUNCHERS, (MPIEXEC, "--timeout", 20, "-n", 4):
             result = run(*launcher, RECOVERING, "revoking_wakes_all")
             self.assertEqual(self.output(result) + result.stderr, "")
 
@@ -48,14 +42,14 @@ class Recovery(JobTest):
         self.assert_fails(result, 7, "and no rank is left")
 
     def test_the_ulfm_example(self) -> None:
-        for launcher in self.launchers():
+        for launcher in LAUNCHERS:
             for victims in (), (0,), (3, 1), (1, 2, 0):
                 result = run(*launcher, BUILD / "examples/resilient_sum", *victims)
                 answer = f"148933 primes, with {4 - len(victims)} ranks left: correct\n"
                 self.assertEqual(self.output(result), answer)
 
     def test_the_task_farm(self) -> None:
-        for launcher in self.launchers():
+        for launcher in LAUNCHERS:
             for victim in 1, 3:
                 output = self.output(run(*launcher, BUILD / "examples/actors/task_farm", victim))
                 self.assertIn(f"a worker was lost with rank {victim}", output)
