@@ -56,6 +56,10 @@ template <class... Args>
 /// Throws "cannot <action>: <the text of errno>".
 [[noreturn, gnu::cold]] void fail_with_errno(std::string_view action);
 
+/// A thread's first exception allocates, if an auditor or `dlopen` loaded the C++ library, and the
+/// C library aborts if that fails. So a thread that may have to report a lack of memory calls this.
+void prepare_to_throw() noexcept;
+
 /// Ends the process, for a failure that no caller is there to receive.
 [[noreturn, gnu::cold]] void die(std::string_view message) noexcept;
 

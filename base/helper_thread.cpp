@@ -22,6 +22,7 @@ std::thread start_helper_thread(const char* name, std::function<void()> body) {
   try {
     return std::thread([name, run = std::move(body)] {
       ::pthread_setname_np(::pthread_self(), name);
+      prepare_to_throw();
       run();
     });
   } catch (const std::system_error& failure) {

@@ -1,5 +1,6 @@
 #include "runtime/instance.hpp"
 
+#include "base/error.hpp"
 #include "runtime/collectives/collectives.hpp"
 #include "runtime/diagnostics/testimony.hpp"
 #include "runtime/diagnostics/witness.hpp"
@@ -62,6 +63,7 @@ instance::instance(bool multithreaded) {
 }
 
 instance& instance::enter(bool multithreaded) {
+  prepare_to_throw();
   // Never destroyed: other threads and exit handlers may still call while the process ends.
   static instance& only = *new instance(multithreaded);
   if (multithreaded)

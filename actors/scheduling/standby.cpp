@@ -18,6 +18,7 @@ std::thread start_thread(engine& home, const char* name, std::function<void()> b
   return std::thread([&home, name, body = std::move(body)] {
     ::pthread_setname_np(::pthread_self(), name);
     is_library_thread = true;
+    prepare_to_throw();
     try {
       home.system->thread_started();
       body();

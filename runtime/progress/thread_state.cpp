@@ -1,5 +1,7 @@
 #include "runtime/progress/thread_state.hpp"
 
+#include "base/error.hpp"
+
 #include <pthread.h>
 
 #include <mutex>
@@ -20,6 +22,7 @@ void retire(void* record) {
 }
 
 [[gnu::noinline]] void adopt() {
+  prepare_to_throw();
   // A key, unlike a thread_local's destructor, also serves calls made while the thread exits.
   static const pthread_key_t key = [] {
     pthread_key_t created{};

@@ -19,6 +19,14 @@ static void limit_memory(long spare_bytes) {
   setrlimit(RLIMIT_AS, &(struct rlimit){bytes, RLIM_INFINITY});
 }
 
+/* Leaves no crumb of any size for the report of the failure. */
+static void use_up_the_heap(void) {
+  static void* newest = NULL;
+  for (size_t bytes = 2048; bytes >= sizeof newest; bytes -= sizeof newest)
+    for (void** block = NULL; (block = (void**)malloc(bytes)) != NULL; newest = (void*)block)
+      *block = newest;
+}
+
 static void use_up_descriptors(void) {
   setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64});
   while (dup(0) >= 0) {
@@ -51,6 +59,7 @@ static void memory_for_requests_is_returned(void) {
   int code = MPI_SUCCESS;
   MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
   limit_memory(1L << 24);
+  use_up_the_heap();
   while (code == MPI_SUCCESS)
     code = MPI_Recv_init(result, 1, MPI_INT, 1 - rank, 0, WORLD, &request);
   lift_the_limit();

@@ -34,8 +34,7 @@ class Endurance(JobTest):
             self.assertNotIn(result.returncode, (0, 124, 125), result.stderr)
 
     def test_running_out_of_memory(self) -> None:
-        # The last is the C library's own, if a thread has no room to throw.
-        pattern = "rank [01].*: (out of memory|.*cannot allocate)|cannot allocate memory for thread"
+        pattern = "rank [01].*: (out of memory|.*cannot allocate)"
         for purpose in "a_buffer", "a_window", "requests", "communicators", "unexpected_messages":
             for transport in "shm", "tcp":
                 self.assert_explained(f"memory_for_{purpose}", transport, pattern)
