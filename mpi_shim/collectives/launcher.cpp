@@ -1,11 +1,12 @@
 #include "mpi_shim/collectives/launcher.hpp"
 
 #include "mpi_shim/requests/request_table.hpp"
+#include "runtime/collectives/pool.hpp"
 
 namespace missive::mpi {
 namespace {
 
-class collective_operation final : public operation {
+class collective_operation final : public operation, public collectives::pooled {
 public:
   collective_operation(collectives::form how, collectives::operation_ptr work,
                        std::unique_ptr<user_context> context) noexcept

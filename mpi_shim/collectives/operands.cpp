@@ -25,30 +25,8 @@ void check_block(address_argument address, std::int64_t count, std::int64_t disp
 
 } // namespace
 
-array to_array(address_argument address, integer_argument count, type_argument type) {
-  const std::int64_t elements = to_length(count);
-  // Programs pass no type with no data, and other libraries let them.
-  if (elements == 0 && type.value == MPI_DATATYPE_NULL) [[unlikely]]
-    type.value = MPI_BYTE;
-  const datatype& layout = to_committed(type).layout;
-  check_address(address, elements, layout);
-  return {address.value, static_cast<std::size_t>(elements), &layout};
-}
-
-array to_array_or_in_place(address_argument address, integer_argument count, type_argument type,
-                           bool in_place_allowed) {
-  return in_place_allowed && address.value == MPI_IN_PLACE ? array{}
-                                                           : to_array(address, count, type);
-}
-
 collectives::integers to_counts(list_argument counts, const comm_object& comm) {
   return checked_counts(counts, comm.team->size());
-}
-
-blocks to_blocks(int /*length*/, address_argument address, integer_argument count,
-                 type_argument type) {
-  const array first = to_array(address, count, type);
-  return blocks::regular(first.address, first.count, *first.type);
 }
 
 blocks to_blocks(int length, address_argument address, list_argument counts,

@@ -42,6 +42,8 @@ task allreduce_by_doubling(exchange& self, const allreduce& call);
 task allreduce_by_halving(exchange& self, const allreduce& call);
 task allreduce_by_pairs_and_ring(exchange& self, const allreduce& call);
 
+/// Which of the two serves so many ranks, whose parts add up to `bytes`.
+[[nodiscard]] bool scatters_in_pairs(int ranks, std::size_t bytes) noexcept;
 task reduce_scatter_by_halving(exchange& self, const reduce_scatter& call);
 task reduce_scatter_by_pairs(exchange& self, const reduce_scatter& call);
 
@@ -49,6 +51,15 @@ task scan_by_doubling(exchange& self, const scan& call);
 task scan_by_chain(exchange& self, const scan& call);
 task exscan_by_doubling(exchange& self, const exscan& call);
 task exscan_by_chain(exchange& self, const exscan& call);
+
+// For ranks that share cores. The reductions give the same bits as halving.
+
+task barrier_by_hub(exchange& self, const barrier& call);
+task allreduce_by_hub(exchange& self, const allreduce& call);
+task reduce_scatter_by_hub(exchange& self, const reduce_scatter& call);
+/// These two take only regular blocks.
+task allgather_by_hub(exchange& self, const allgather& call);
+task alltoall_by_hub(exchange& self, const alltoall& call);
 
 // Only where `exchange::hosts` has a layout.
 

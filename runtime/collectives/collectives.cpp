@@ -3,22 +3,20 @@
 #include "runtime/collectives/across.hpp"
 #include "runtime/collectives/device_call.hpp"
 #include "runtime/collectives/driver.hpp"
-#include "runtime/collectives/slot_plans.hpp"
+#include "runtime/collectives/slot_moves.hpp"
+#include "runtime/collectives/slot_reductions.hpp"
 #include "runtime/diagnostics/collective_check.hpp"
 
 // Sends each call to the shared slots, or else to the best algorithm over messages.
 
 namespace missive::collectives {
 
-/// The turns in the shared slots that a call has reserved.
+/// A call's place among those that use the shared slots.
 struct booking {
   /// Null if the call uses messages.
   shared_slots* slots = nullptr;
   bool was_free = false;
-  std::uint64_t first = 0;
-  std::uint64_t turns = 0;
-
-  [[nodiscard]] std::uint64_t last() const noexcept { return first + turns - 1; }
+  std::uint64_t place = 0;
 };
 
 namespace {
@@ -29,45 +27,25 @@ concept has_slot_plan = requires { sizeof(slot_plan<Call>); };
 /// Up to here, taking GPU data through the host and the slots is quicker than messages are.
 constexpr std::uint64_t most_staged_turns = 2;
 
-std::uint64_t turns_for(std::size_t length, std::size_t capacity) noexcept {
-  return length <= capacity ? 1 : ((length - 1) / capacity) + 1;
+/// The turns that all ranks know a call to take.
+template <class Plan>
+std::uint64_t turns_of(const Plan& plan) noexcept {
+  return !plan.is_uniform || plan.takes_at_most(1) ? 1 : ((plan.length - 1) / plan.piece_bytes) + 1;
 }
 
 template <class Call>
 booking book(exchange& self, const Call& call) {
   if constexpr (has_slot_plan<Call>) {
-    const slot_plan<Call> plan(call, self.size());
-    const std::size_t capacity = shared_slots::capacity_for(self.size());
-    if (plan.fits(self.size(), capacity)) {
-      const std::uint64_t turns = turns_for(plan.length, capacity);
-      if (shared_slots* const slots = shared_slots::for_call(self.team(), self.turn_order(), turns))
-        return {slots, slots->is_free(), slots->book(turns), turns};
-    }
+    call_series& series = self.turn_order();
+    if (self.team().is_inter() || !shared_slots::may_serve(series))
+      return {};
+    const slot_plan<Call> plan(call,
+                               series.slots ? series.slots->sizes() : slot_sizes(self.team()));
+    if (plan.fits())
+      if (shared_slots* const slots = shared_slots::for_call(self.team(), series, turns_of(plan)))
+        return {slots, slots->is_free(), slots->book()};
   }
   return {};
-}
-
-template <class Call>
-task run_on_slots(exchange& self, const Call& call, booking booked) {
-  shared_slots& slots = *booked.slots;
-  if (!booked.was_free)
-    co_await slots.queue(self, booked.first, booked.turns);
-  if (!slots.is_mapped()) {
-    co_await start_best(self, call);
-    co_return;
-  }
-  const slot_plan<Call> plan(call, self.size());
-  for (std::uint64_t index = 0; index < booked.turns; ++index) {
-    const slot_step step(slots, plan, booked.first + index, index * slots.capacity());
-    co_await self.until(step.turn());
-    const errc outcome = step.finish();
-    if (outcome != errc::ok && step.turn().is_refused()) [[unlikely]] {
-      co_await start_best(self, call);
-      slots.skip_to(booked.last());
-      co_return;
-    }
-    self.note(outcome);
-  }
 }
 
 /// Programs give these more room than they need, and other libraries let them. It does no harm
@@ -93,6 +71,27 @@ task start_on_messages(exchange& self, const Call& call) {
 }
 
 template <class Call>
+task run_on_slots(exchange& self, const Call& call, booking booked) {
+  shared_slots& slots = *booked.slots;
+  if (!booked.was_free)
+    co_await slots.queue(self, booked.place);
+  if (slots.is_mapped()) {
+    const slot_plan<Call> plan(call, slots.sizes());
+    slot_progress progress;
+    while (!progress.is_over) {
+      const slot_step step(slots, plan, progress);
+      co_await self.until(step.turn());
+      step.finish();
+    }
+    slots.leave(booked.place);
+    self.note(progress.outcome);
+    if (!progress.is_refused)
+      co_return;
+  }
+  co_await start_on_messages(self, call);
+}
+
+template <class Call>
 task start_on_host(exchange& self, const Call& call, const booking& booked) {
   if constexpr (has_slot_plan<Call>)
     if (booked.slots != nullptr)
@@ -100,16 +99,28 @@ task start_on_host(exchange& self, const Call& call, const booking& booked) {
   return start_on_messages(self, call);
 }
 
-/// Takes the first of the turns, only to send all ranks to messages.
+/// Takes a turn, only to send all ranks to messages.
 task refuse_slots(exchange& self, booking booked) {
   if (!booked.was_free)
-    co_await booked.slots->queue(self, booked.first, booked.turns);
+    co_await booked.slots->queue(self, booked.place);
   if (!booked.slots->is_mapped())
     co_return;
-  const slot_turn turn(*booked.slots, booked.first, booked.slots->capacity());
-  turn.refuse();
+  const slot_turn turn(*booked.slots, 0, false);
+  turn.publish(slot_turn::refusal);
   co_await self.until(turn);
   turn.end();
+  booked.slots->leave(booked.place);
+}
+
+template <class Call>
+bool is_worth_staging(const Call& call, const booking& booked) {
+  if constexpr (has_slot_plan<Call>) {
+    if (booked.slots != nullptr) {
+      const slot_plan<Call> plan(call, booked.slots->sizes());
+      return plan.is_uniform && plan.takes_at_most(most_staged_turns);
+    }
+  }
+  return false;
 }
 
 /// The other ranks see nothing that a rank with its data on the host wouldn't do too.
@@ -117,7 +128,7 @@ template <class Call>
 task run_on_device(exchange& self, const Call& original, booking booked) {
   device_call data(self);
   Call call = original;
-  if (data.moves_to_host(call, booked.slots != nullptr && booked.turns <= most_staged_turns)) {
+  if (data.moves_to_host(call, is_worth_staging(call, booked))) {
     co_await data.perform();
     co_await start_on_host(self, call, booked);
     co_await data.write_back();
@@ -130,22 +141,17 @@ task run_on_device(exchange& self, const Call& original, booking booked) {
   data.take_over();
   co_await start_on_messages(self, call);
   co_await data.perform();
-  if (booked.slots != nullptr && booked.slots->is_mapped())
-    booked.slots->skip_to(booked.last());
 }
 
 /// For a blocking call whose first turn another rank has refused.
 template <class Call>
-[[gnu::noinline]] void fall_back(communicator& team, const Call& call, std::size_t length) {
-  call_series& state = team.collective_state().blocking;
-  const std::uint64_t untaken = turns_for(length, state.slots->capacity()) - 1;
-  state.slots->skip_to(state.slots->book(untaken) + untaken - 1);
-  --state.calls;
-  run_blocking(team, [&](exchange& self) { return start_best(self, call); });
+[[gnu::noinline]] void fall_back(communicator& team, const Call& call) {
+  --team.collective_state().blocking.calls;
+  run_blocking(team, [&](exchange& self) { return start_on_messages(self, call); });
 }
 
-/// The same for a blocking call that needn't queue, without the cost of a coroutine. Returns false
-/// if it did nothing.
+/// `run_on_slots` for a blocking call that needn't queue, without the cost of a coroutine. Returns
+/// false if it did nothing.
 template <class Call>
 [[gnu::always_inline]] inline bool try_slots(communicator& team, const Call& call) {
   call_series& state = team.collective_state().blocking;
@@ -153,25 +159,23 @@ template <class Call>
   if (slots == nullptr || !slots->is_free() || team.trouble() != errc::ok ||
       is_on_device(team, call))
     return false;
-  const slot_plan<Call> plan(call, team.size());
-  if (!plan.fits(team.size(), slots->capacity()))
+  const slot_plan<Call> plan(call, slots->sizes());
+  if (!plan.fits())
     return false;
   // Another rank may have had to queue, which takes a tag.
   ++state.calls;
-  errc outcome = errc::ok;
-  std::size_t offset = 0;
+  const std::uint64_t place = slots->book();
+  slot_progress progress;
   do {
-    const slot_step step(*slots, plan, slots->book(1), offset);
+    const slot_step step(*slots, plan, progress);
     step.turn().wait();
-    outcome = std::max(outcome, step.finish());
-    if (outcome != errc::ok && step.turn().is_refused()) [[unlikely]] {
-      fall_back(team, call, plan.length);
-      return true;
-    }
-    offset += slots->capacity();
-  } while (offset < plan.length);
-  if (outcome != errc::ok) [[unlikely]]
-    fail_collective(outcome);
+    step.finish();
+  } while (!progress.is_over);
+  slots->leave(place);
+  if (progress.is_refused) [[unlikely]]
+    fall_back(team, call);
+  else if (progress.outcome != errc::ok) [[unlikely]]
+    fail_collective(progress.outcome);
   return true;
 }
 

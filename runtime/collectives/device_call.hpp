@@ -54,6 +54,8 @@ public:
     } else if constexpr (requires { mirror(call); }) {
       if (must)
         mirror(call);
+    } else {
+      must = false;
     }
     return must;
   }

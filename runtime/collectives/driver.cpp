@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 
+#include <algorithm>
 #include <new>
 
 namespace missive::collectives {
@@ -60,10 +61,10 @@ void argument_keeper::keep(const datatype* type) {
 void argument_keeper::keep(integers& list, int size) {
   if (!list)
     return;
-  std::vector<std::int64_t>& kept = integer_lists_.emplace_front(size);
+  auto* const kept = lists_.add_array<std::int64_t>(size);
   for (int rank = 0; rank < size; ++rank)
     kept[rank] = list[rank];
-  list = kept.data();
+  list = kept;
 }
 
 void argument_keeper::keep(blocks& data, int size) {
@@ -72,7 +73,9 @@ void argument_keeper::keep(blocks& data, int size) {
   keep(data.displacements, size);
   if (data.types == nullptr)
     return;
-  data.types = type_lists_.emplace_front(data.types, data.types + size).data();
+  auto* const kept = lists_.add_array<const datatype*>(size);
+  std::copy_n(data.types, size, kept);
+  data.types = kept;
   for (int rank = 0; rank < size; ++rank)
     keep(data.types[rank]);
 }

@@ -5,7 +5,6 @@
 #include "runtime/collectives/shared_slots.hpp"
 
 #include <array>
-#include <forward_list>
 #include <vector>
 
 // Runs an algorithm in each of the three forms.
@@ -29,8 +28,7 @@ private:
   // Only mixed blocks bring more than two datatypes.
   std::array<datatype_ref, 2> first_types_;
   std::vector<datatype_ref> further_types_;
-  std::forward_list<std::vector<std::int64_t>> integer_lists_;
-  std::forward_list<std::vector<const datatype*>> type_lists_;
+  scratch_list lists_;
 };
 
 /// Runs an algorithm as far as it gets, and leaves the rest to the progress loop.

@@ -6,7 +6,6 @@
 #include "runtime/survival/losses.hpp"
 
 #include <memory>
-#include <new>
 #include <utility>
 
 namespace missive::collectives {
@@ -124,14 +123,6 @@ std::byte* exchange::spare(std::size_t bytes) {
   return on_device != nullptr ? on_device : scratch(bytes);
 }
 
-std::byte* exchange::scratch(std::size_t bytes) {
-  std::size_t total = 0;
-  if (__builtin_add_overflow(bytes, sizeof(scratch_header), &total))
-    throw std::bad_alloc();
-  scratch_ = new (pool_allocate(total)) scratch_header{scratch_, total};
-  return reinterpret_cast<std::byte*>(scratch_ + 1);
-}
-
 std::byte* exchange::scratch(const datatype& type, std::size_t count) {
   const auto [first, bytes] = type.footprint_of(count);
   // The base must be aligned, wherever the data begins. A user function may assign whole structs,
@@ -177,10 +168,7 @@ void exchange::abandon(errc reason) noexcept {
 
 errc exchange::finish() noexcept {
   retire_transfers();
-  while (scratch_ != nullptr) {
-    scratch_header* const block = std::exchange(scratch_, scratch_->earlier);
-    pool_free(block, block->bytes);
-  }
+  scratch_.clear();
   landing_count_ = 0;
   script_ = nullptr;
   return std::exchange(outcome_, errc::ok);

@@ -43,6 +43,7 @@ public:
     team_state& state = team.collective_state();
     if (!state.knows_hosts) [[unlikely]] {
       state.hosts = host_layout::of(team);
+      state.shares_cores = is_on_crowded_host(team);
       state.knows_hosts = true;
     }
   }
@@ -65,6 +66,9 @@ public:
   [[nodiscard]] const host_layout* hosts() const noexcept {
     return subteam_ == nullptr ? team_.collective_state().hosts.get() : nullptr;
   }
+
+  /// Whether all ranks are on one crowded host.
+  [[nodiscard]] bool shares_cores() const noexcept { return team_.collective_state().shares_cores; }
 
   /// While one exists, all ranks and the size are those of a subteam.
   class narrowing {
@@ -127,9 +131,10 @@ public:
   /// Whether a message that is shorter than its room is a failure. If so, a rank that has seen any
   /// wrong size sends only empty messages, so that all whose results depend on it learn of it too.
   void require_exact_sizes(bool required) noexcept { requires_exact_sizes_ = required; }
+  [[nodiscard]] bool requires_exact_sizes() const noexcept { return requires_exact_sizes_; }
 
   /// Memory that lasts until the collective ends.
-  [[nodiscard]] std::byte* scratch(std::size_t bytes);
+  [[nodiscard]] std::byte* scratch(std::size_t bytes) { return scratch_.add(bytes); }
   /// The same for the caller's data, and so on the GPU if that is.
   [[nodiscard]] std::byte* spare(std::size_t bytes);
   /// The base of an array of `count` of `type` in spare memory.
@@ -222,11 +227,6 @@ private:
     std::size_t required;
   };
 
-  struct alignas(pool_alignment) scratch_header {
-    scratch_header* earlier;
-    std::size_t bytes;
-  };
-
   /// A reduction that can't be done straight from the channel.
   struct late_reduction {
     const reduction* op;
@@ -269,7 +269,7 @@ private:
   transfer* transfers_ = nullptr;
   device::script* script_ = nullptr;
   const char* cause_ = nullptr;
-  scratch_header* scratch_ = nullptr;
+  scratch_list scratch_;
   /// Where late reductions receive. One collective reduces only one datatype that way.
   std::byte* landing_ = nullptr;
   std::size_t landing_count_ = 0;

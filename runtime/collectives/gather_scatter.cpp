@@ -5,16 +5,17 @@
 namespace missive::collectives {
 namespace {
 
-task move_directly(exchange& self, direction way, const rooted_arguments& call) {
-  if (self.rank() == call.root) {
-    co_await serve_ranks(self, way, call.all, call.own_block());
-    co_return;
-  }
+task trade_with_root(exchange& self, direction way, const rooted_arguments& call) {
   if (way == direction::inward)
-    self.send(call.root, call.own_block());
+    self.send(call.root, call.own.data());
   else
-    self.receive(call.root, call.own_block());
+    self.receive(call.root, call.own.data());
   co_await self.settle();
+}
+
+task move_directly(exchange& self, direction way, const rooted_arguments& call) {
+  return self.rank() == call.root ? serve_ranks(self, way, call.all, call.own_block())
+                                  : trade_with_root(self, way, call);
 }
 
 /// Where a rank keeps the blocks of its subtree: the root and a leaf in the caller's memory, and

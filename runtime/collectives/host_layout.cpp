@@ -17,6 +17,16 @@ std::unique_ptr<const host_layout> host_layout::of(const communicator& team) {
   return hosts > 1 && hosts < team.size() ? std::move(layout) : nullptr;
 }
 
+bool is_on_crowded_host(const communicator& team) {
+  if (!team.actor().options().crowded || !is_of_one_job(team))
+    return false;
+  const transport& carrier = team.actor().carrier();
+  for (int rank = 1; rank < team.size(); ++rank)
+    if (carrier.host_of(team.members()->peer(rank)) != carrier.host_of(team.members()->peer(0)))
+      return false;
+  return true;
+}
+
 host_layout::host_layout(const communicator& team) : team_(team) {
   const unsigned own_host = host_of(team.rank());
   std::map<unsigned, int> indexes;

@@ -58,4 +58,6 @@ private:
   bool is_in_order_ = true;
 };
 
+[[nodiscard]] bool is_on_crowded_host(const communicator& team);
+
 } // namespace missive::collectives

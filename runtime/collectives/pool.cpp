@@ -104,4 +104,12 @@ void pool_free(void* block, std::size_t bytes) noexcept {
   open_thread_cache();
 }
 
+std::byte* scratch_list::add(std::size_t bytes) {
+  std::size_t total = 0;
+  if (__builtin_add_overflow(bytes, sizeof(header), &total))
+    throw std::bad_alloc();
+  newest_ = new (pool_allocate(total)) header{newest_, total};
+  return reinterpret_cast<std::byte*>(newest_ + 1);
+}
+
 } // namespace missive::collectives

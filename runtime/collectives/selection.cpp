@@ -5,7 +5,7 @@
 
 // Which algorithm serves which call. Datatypes may differ between ranks, so sizes are in packed
 // bytes. A reduction's choice decides its rounding, so nothing about the machine enters into it but
-// which ranks share a host.
+// which ranks share a host and, for a scan, whether they share cores.
 
 namespace missive::collectives {
 namespace {
@@ -40,14 +40,25 @@ bool prefers_hosts(const exchange& self, const reduction_arguments& call) {
 }
 
 bool prefers_chain(const exchange& self, const reduction_arguments& call) {
-  return self.size() > few_ranks && prefers_pipeline(self, bytes_of(call));
+  return self.shares_cores() || (self.size() > few_ranks && prefers_pipeline(self, bytes_of(call)));
+}
+
+/// `bytes` is the longer of a rank's two messages.
+bool prefers_hub(const exchange& self, std::size_t bytes) {
+  return self.shares_cores() && self.size() > 2 && self.size() <= most_ranks_for_hub &&
+         bytes <= most_for_hub;
 }
 
 } // namespace
 
+bool scatters_in_pairs(int ranks, std::size_t bytes) noexcept {
+  return ranks <= 2 || bytes >= large_block * ranks;
+}
+
 task start_best(exchange& self, const barrier& call) {
-  return self.hosts() != nullptr ? barrier_by_hosts(self, call)
-                                 : barrier_by_dissemination(self, call);
+  if (self.hosts() != nullptr)
+    return barrier_by_hosts(self, call);
+  return prefers_hub(self, 0) ? barrier_by_hub(self, call) : barrier_by_dissemination(self, call);
 }
 
 task start_best(exchange& self, const broadcast& call) {
@@ -78,6 +89,9 @@ task start_best(exchange& self, const allgather& call) {
   if (self.hosts() != nullptr && self.hosts()->is_in_order() && call.all.is_regular() &&
       call.all(0).bytes <= large_block)
     return allgather_by_hosts(self, call);
+  if (self.requires_exact_sizes() && call.all.is_regular() &&
+      prefers_hub(self, call.all(0).bytes * self.size()))
+    return allgather_by_hub(self, call);
   if (self.size() <= few_ranks)
     return allgather_directly(self, call);
   std::size_t total_bytes = 0;
@@ -89,6 +103,9 @@ task start_best(exchange& self, const allgather& call) {
 }
 
 task start_best(exchange& self, const alltoall& call) {
+  if (self.requires_exact_sizes() && call.incoming.is_regular() &&
+      prefers_hub(self, call.incoming(0).bytes * self.size()))
+    return alltoall_by_hub(self, call);
   if (call.incoming.is_regular() && prefers_forwarding(self, call.incoming(0).bytes * self.size()))
     return alltoall_by_bruck(self, call);
   return call.outgoing ? alltoall_directly(self, call) : alltoall_by_swaps(self, call);
@@ -106,6 +123,8 @@ task start_best(exchange& self, const allreduce& call) {
   if (prefers_hosts(self, call))
     return allreduce_by_hosts(self, call);
   const std::size_t bytes = bytes_of(call);
+  if (prefers_hub(self, bytes))
+    return allreduce_by_hub(self, call);
   // Two ranks move the same data either way, and halving only saves arithmetic.
   if (bytes < (self.size() == 2 ? 4 * large_block : halving_bytes))
     return allreduce_by_doubling(self, call);
@@ -118,10 +137,11 @@ task start_best(exchange& self, const reduce_scatter& call) {
   std::size_t total = call.counts ? 0 : call.count * self.size();
   for (int rank = 0; call.counts && rank < self.size(); ++rank)
     total += static_cast<std::size_t>(call.counts[rank]);
-  if (self.size() <= few_ranks / 2 ||
-      has_large_blocks(self, make_buffer(nullptr, total, call.op.type()).bytes))
+  const std::size_t bytes = make_buffer(nullptr, total, call.op.type()).bytes;
+  if (scatters_in_pairs(self.size(), bytes))
     return reduce_scatter_by_pairs(self, call);
-  return reduce_scatter_by_halving(self, call);
+  return prefers_hub(self, bytes) ? reduce_scatter_by_hub(self, call)
+                                  : reduce_scatter_by_halving(self, call);
 }
 
 task start_best(exchange& self, const scan& call) {

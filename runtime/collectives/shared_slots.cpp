@@ -5,7 +5,6 @@
 #include "runtime/collectives/vote.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <exception>
 
 namespace missive::collectives {
@@ -14,8 +13,14 @@ namespace {
 /// Above this many ranks, reading every slot takes longer than a tree of messages, unless each
 /// message also waits for a core.
 constexpr int most_uncrowded_ranks = 48;
-/// Small enough to stay in a core's cache. Only pages that are used take memory.
-constexpr std::size_t row_bytes = std::size_t{256} * 1024;
+/// What every rank reads of a turn stays in its core's cache.
+constexpr std::size_t most_read_by_all = std::size_t{512} * 1024;
+constexpr std::size_t most_turns_for_each = 64;
+constexpr std::size_t most_bytes_for_each = std::size_t{1} << 20;
+
+std::size_t whole_lines(std::size_t bytes) noexcept {
+  return std::max(bytes / slot_sizes::line_bytes, std::size_t{1}) * slot_sizes::line_bytes;
+}
 
 std::atomic<int> slots_in_process = 0;
 
@@ -59,9 +64,11 @@ private:
 
 } // namespace
 
-std::size_t shared_slots::capacity_for(int size) noexcept {
-  return std::max(row_bytes / std::bit_ceil(static_cast<std::size_t>(size)), head_bytes);
-}
+slot_sizes::slot_sizes(const communicator& team) noexcept
+    : own_rank(team.rank()), ranks(team.size()),
+      piece_for_all(std::min(whole_lines(most_read_by_all / ranks), capacity)),
+      piece_for_each(whole_lines(capacity / std::max(ranks - 1, 1))),
+      longest_for_each(std::min(most_turns_for_each * piece_for_each, most_bytes_for_each)) {}
 
 shared_slots* shared_slots::for_call(communicator& team, call_series& series, std::uint64_t turns) {
   if (series.forgone_turns < turns_before_setup) {
@@ -73,19 +80,18 @@ shared_slots* shared_slots::for_call(communicator& team, call_series& series, st
 }
 
 shared_slots::shared_slots(communicator& team) noexcept
-    : team_(team), rank_(team.rank()), size_(team.size()), crowded_(team.actor().options().crowded),
-      capacity_(capacity_for(size_)) {}
+    : team_(team), sizes_(team), crowded_(team.actor().options().crowded) {}
 
 shared_slots::~shared_slots() {
   if (!is_mapped())
     return;
   slots_in_process.fetch_sub(1, std::memory_order_relaxed);
-  if (departures_->fetch_add(1, std::memory_order_acq_rel) + 1 == size_)
+  if (departures_->fetch_add(1, std::memory_order_acq_rel) + 1 == sizes_.ranks)
     block_.discard();
 }
 
 std::size_t shared_slots::lay_out(std::byte* base) noexcept {
-  const auto ranks = static_cast<std::size_t>(size_);
+  const auto ranks = static_cast<std::size_t>(sizes_.ranks);
   std::size_t used = 0;
   const auto take = [&](std::size_t bytes) {
     const std::size_t offset = std::exchange(used, used + round_up(bytes, false_sharing_range));
@@ -95,7 +101,7 @@ std::size_t shared_slots::lay_out(std::byte* base) noexcept {
   departures_ = reinterpret_cast<std::atomic<int>*>(take(sizeof(int)));
   watchers_ = {reinterpret_cast<word*>(take(words * sizeof(word))), words};
   auto* const cpus = reinterpret_cast<std::atomic<int>*>(take(ranks * sizeof(int)));
-  seats_ = {rank_, {cpus, ranks}, reinterpret_cast<word*>(take(sizeof(word)))};
+  seats_ = {sizes_.own_rank, {cpus, ranks}, reinterpret_cast<word*>(take(sizeof(word)))};
 
   struct region {
     std::byte* start;
@@ -106,16 +112,18 @@ std::size_t shared_slots::lay_out(std::byte* base) noexcept {
   };
   const region heads = take_region(head_bytes);
   const region shortest = ranks == 2 ? take_region(paired_head_bytes) : heads;
-  // The gap keeps the starts of the bodies out of one set of the cache.
-  const region bodies = take_region(capacity_ + false_sharing_range);
+  // A piece may have a size after it. That also keeps the bodies out of one set of the cache.
+  const std::size_t pieces = (ranks - 1) * (sizes_.piece_for_each + slot_sizes::line_bytes);
+  const region bodies =
+      take_region(round_up(std::max(pieces, slot_sizes::capacity) + 1, false_sharing_range));
 
   for (int parity = 0; base != nullptr && parity < 2; ++parity) {
     const auto row_in = [&](const region& slots, std::size_t offset = 0) {
       const auto stride = static_cast<std::ptrdiff_t>(slots.slot_bytes);
-      row result{slots.start + offset + (stride * parity * (size_ == 2 ? 1 : size_)),
-                 size_ == 2 && parity == 1 ? -stride : stride, nullptr, nullptr};
-      result.own = result[rank_];
-      result.partner = size_ == 2 ? result[1 - rank_] : nullptr;
+      row result{slots.start + offset + (stride * parity * (ranks == 2 ? 1 : sizes_.ranks)),
+                 ranks == 2 && parity == 1 ? -stride : stride, nullptr, nullptr};
+      result.own = result[sizes_.own_rank];
+      result.partner = ranks == 2 ? result[1 - sizes_.own_rank] : nullptr;
       return result;
     };
     views_[parity] = {{{row_in(shortest), row_in(shortest, sizeof(head))},
@@ -128,12 +136,12 @@ std::size_t shared_slots::lay_out(std::byte* base) noexcept {
 task shared_slots::set_up(exchange& self) {
   shared_heap& heap = *team_.actor().heap();
   mapping block;
-  if (rank_ == 0)
+  if (sizes_.own_rank == 0)
     block = try_mapping([&] { return heap.allocate(lay_out(nullptr)); });
   block_name name = block.name();
   const broadcast announcement{{&name, sizeof name, &byte_type()}, 0};
   co_await broadcast_by_tree(self, announcement);
-  if (rank_ != 0 && name.bytes != 0)
+  if (sizes_.own_rank != 0 && name.bytes != 0)
     block = try_mapping([&] { return heap.attach(name); });
 
   bool all_mapped = block.data() != nullptr;
@@ -143,24 +151,23 @@ task shared_slots::set_up(exchange& self) {
     slots_in_process.fetch_add(1, std::memory_order_relaxed);
     block_ = std::move(block);
     lay_out(block_.data());
-  } else if (rank_ == 0 && block.data() != nullptr) {
+  } else if (sizes_.own_rank == 0 && block.data() != nullptr) {
     block.discard();
   }
 }
 
-task shared_slots::queue(exchange& self, std::uint64_t first, std::uint64_t turns) {
-  const count_reaches earlier_turns(ended_, first - 1);
-  co_await self.until(earlier_turns);
-  const auto forgo = [&] { ended_.store(first + turns - 1, std::memory_order_release); };
+task shared_slots::queue(exchange& self, std::uint64_t place) {
+  const count_reaches earlier_calls(ended_, place - 1);
+  co_await self.until(earlier_calls);
   try {
-    if (first == 1)
+    if (place == 1)
       co_await set_up(self);
   } catch (...) {
-    forgo();
+    leave(place);
     throw;
   }
   if (!is_mapped())
-    forgo();
+    leave(place);
 }
 
 } // namespace missive::collectives

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/arithmetic.hpp"
 #include "base/fence.hpp"
 #include "runtime/collectives/exchange.hpp"
 #include "runtime/collectives/seating.hpp"
@@ -13,6 +14,28 @@
 #include <span>
 
 namespace missive::collectives {
+
+/// How much a rank of a communicator moves in one turn.
+struct slot_sizes {
+  explicit slot_sizes(const communicator& team) noexcept;
+
+  /// Where a slot has several streams, what each takes of it for so many bytes.
+  [[nodiscard]] static constexpr std::size_t stride_for(std::size_t bytes) noexcept {
+    return round_up(bytes, bytes < 8 * line_bytes ? sizeof(std::size_t) : line_bytes);
+  }
+
+  static constexpr std::size_t line_bytes = 64;
+  /// Small enough to stay in a core's cache. Only pages that are used take memory.
+  static constexpr std::size_t capacity = std::size_t{128} * 1024;
+
+  int own_rank;
+  int ranks;
+  /// Of a stream that all others read, and of each stream where there is one for each reader.
+  std::size_t piece_for_all;
+  std::size_t piece_for_each;
+  /// Longer streams for one reader are better sent as messages, which need only one copy.
+  std::size_t longest_for_each;
+};
 
 /// Memory that all members of a communicator map, and use in numbered turns. In a turn each rank
 /// writes its own slot and then reads everyone's. That is one cache miss deep, and where ranks
@@ -30,8 +53,10 @@ public:
   /// Each takes one of the mappings that the kernel allows a process.
   static constexpr int most_in_a_process = 1024;
 
-  /// The bytes that each of `size` ranks can write in one turn: a power of two.
-  [[nodiscard]] static std::size_t capacity_for(int size) noexcept;
+  /// False once it is known that a series will never have slots.
+  [[nodiscard]] static bool may_serve(const call_series& series) noexcept {
+    return series.slots || series.forgone_turns < turns_before_setup;
+  }
 
   /// The slots for a call that needs `turns`, or null if it has to use messages. All members get
   /// the same answer.
@@ -43,7 +68,7 @@ public:
   shared_slots& operator=(const shared_slots&) = delete;
   ~shared_slots();
 
-  [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
+  [[nodiscard]] const slot_sizes& sizes() const noexcept { return sizes_; }
   [[nodiscard]] bool is_mapped() const noexcept { return block_.data() != nullptr; }
 
   /// Whether a call can take its turns at once, with no `queue`.
@@ -51,19 +76,15 @@ public:
     return ended_.load(std::memory_order_acquire) == booked_ && is_mapped();
   }
 
-  /// Reserves the next `turns` for the call being made, and returns the number of the first.
-  [[nodiscard]] std::uint64_t book(std::uint64_t turns) noexcept {
-    booked_ += turns;
-    return booked_ - turns + 1;
-  }
+  /// Gives the call being made its place in the order of the calls.
+  [[nodiscard]] std::uint64_t book() noexcept { return ++booked_; }
 
-  /// Ends the turns up to `last` without taking them. All ranks do so, and each only once it knows
-  /// that the others have left the last turn that was taken.
-  void skip_to(std::uint64_t last) noexcept { ended_.store(last, std::memory_order_release); }
+  /// Waits until this rank's calls before `place` have left. The very first sets the slots up. If
+  /// any rank fails to, none `is_mapped`, and the call has left too.
+  task queue(exchange& self, std::uint64_t place);
 
-  /// Waits for this rank's turns before `first`. The very first call sets the slots up; if any rank
-  /// fails to, none `is_mapped`, and all `turns` are over without being taken.
-  task queue(exchange& self, std::uint64_t first, std::uint64_t turns);
+  /// Lets the next call take its turns.
+  void leave(std::uint64_t place) noexcept { ended_.store(place, std::memory_order_release); }
 
 private:
   friend class slot_turn;
@@ -73,7 +94,8 @@ private:
   struct head {
     /// Of the turn that last wrote the slot.
     word number;
-    std::size_t bytes;
+    /// Of the writer's longest stream.
+    std::size_t length;
   };
 
   static constexpr std::size_t head_bytes = false_sharing_range;
@@ -96,9 +118,11 @@ private:
     row data;
   };
 
-  [[nodiscard]] const view& view_for(std::uint64_t number, std::size_t bytes) const noexcept {
+  /// Ranks that write different amounts must still find each other's heads.
+  [[nodiscard]] const view& view_for(std::uint64_t number, std::size_t bytes,
+                                     bool is_uniform) const noexcept {
     const auto& views = views_[number % 2];
-    if (bytes <= paired_head_bytes - sizeof(head))
+    if (is_uniform && bytes <= paired_head_bytes - sizeof(head))
       return views[0];
     return bytes <= head_bytes - sizeof(head) ? views[1] : views[2];
   }
@@ -108,13 +132,13 @@ private:
   std::size_t lay_out(std::byte* base) noexcept;
 
   communicator& team_;
-  int rank_;
-  int size_;
+  slot_sizes sizes_;
   bool crowded_;
-  std::size_t capacity_;
   mapping block_;
   std::uint64_t booked_ = 0;
   word ended_ = 0;
+  /// Only the call at the head of the queue uses this.
+  std::uint64_t turns_ = 0;
 
   std::atomic<int>* departures_ = nullptr;
   /// A bit for each rank that may be asleep.

@@ -2,31 +2,47 @@
 
 #include "runtime/collectives/shared_slots.hpp"
 
+#include <algorithm>
+
 namespace missive::collectives {
 
 /// One rank's use of the slots: fill `own_data`, `publish`, wait until this holds, read
 /// the others' data, and `end`. The turns before it must have ended.
 class slot_turn final : public condition {
 public:
-  /// Every rank writes `bytes`.
-  slot_turn(shared_slots& slots, std::uint64_t number, std::size_t bytes) noexcept
-      : slots_(slots), view_(slots.view_for(number, bytes)), number_(number), bytes_(bytes) {}
+  /// In place of a length: the call must use messages, as this rank's data is on a GPU or too long.
+  static constexpr std::size_t refusal = SIZE_MAX;
 
-  [[nodiscard]] int rank() const noexcept { return slots_.rank_; }
-  [[nodiscard]] int size() const noexcept { return slots_.size_; }
+  /// This rank writes `bytes`, and so does every other if the turn `is_uniform`.
+  slot_turn(shared_slots& slots, std::size_t bytes, bool is_uniform) noexcept
+      : slots_(slots), number_(++slots.turns_), view_(slots.view_for(number_, bytes, is_uniform)),
+        is_uniform_(is_uniform) {}
+
+  [[nodiscard]] int rank() const noexcept { return slots_.sizes_.own_rank; }
+  [[nodiscard]] int size() const noexcept { return slots_.sizes_.ranks; }
+  /// Which of its streams for the other ranks `source` means for this one.
+  [[nodiscard]] std::size_t own_stream_of(int source) const noexcept {
+    return static_cast<std::size_t>(rank() > source ? rank() - 1 : rank());
+  }
 
   /// With two ranks, this may be overwritten as soon as it is published.
   [[nodiscard]] std::byte* own_data() const noexcept { return view_.data.own; }
-  /// The other rank's if there are two, or else null.
+  /// In a uniform turn. The other rank's if there are two, or else null.
   [[nodiscard]] const std::byte* partner_data() const noexcept { return view_.data.partner; }
   [[nodiscard]] const std::byte* data_of(int rank) const noexcept { return view_.data[rank]; }
+  /// In any turn, of a rank that wrote `bytes`.
+  [[nodiscard]] const std::byte* data_of(int rank, std::size_t bytes) const noexcept {
+    return slots_.view_for(number_, bytes, is_uniform_).data[rank];
+  }
 
-  void publish() const noexcept { publish_as(bytes_); }
-
-  /// Publishes no data, but that the call must use messages, as this rank's data is on a GPU.
-  void refuse() const noexcept { publish_as(refusal); }
-  [[nodiscard]] bool is_refused() const noexcept {
-    return !all_others([](const head& other) { return other.bytes != refusal; });
+  [[gnu::always_inline]] void publish(std::size_t length) const noexcept {
+    head& own = head_at(view_.heads.own);
+    own.length = length;
+    own.number.store(number_, std::memory_order_release);
+    light_fence();
+    for (const auto& watchers : slots_.watchers_)
+      if (watchers.load(std::memory_order_relaxed) != 0) [[unlikely]]
+        return wake_watchers();
   }
 
   [[nodiscard]] bool holds() const noexcept override {
@@ -45,31 +61,31 @@ public:
     }
   }
 
-  /// Whether the others wrote as much as this rank. Only a wrong program makes them differ.
-  [[nodiscard]] bool sizes_agree() const noexcept {
-    return all_others([this](const head& other) { return other.bytes == bytes_; });
+  /// What another rank has published.
+  [[nodiscard]] std::size_t length_of(int rank) const noexcept {
+    return head_at(view_.heads[rank]).length;
+  }
+
+  [[nodiscard]] bool others_have(std::size_t length) const noexcept {
+    return all_others([&](const head& other) { return other.length == length; });
+  }
+
+  [[nodiscard]] std::size_t longest_of_others() const noexcept {
+    std::size_t longest = 0;
+    static_cast<void>(all_others([&](const head& other) {
+      longest = std::max(longest, other.length);
+      return true;
+    }));
+    return longest;
   }
 
   void end() const noexcept {
     if (is_watching_.load(std::memory_order_relaxed)) [[unlikely]]
       stop_watching();
-    slots_.ended_.store(number_, std::memory_order_release);
   }
 
 private:
   using head = shared_slots::head;
-
-  static constexpr std::size_t refusal = SIZE_MAX;
-
-  void publish_as(std::size_t bytes) const noexcept {
-    head& own = head_at(view_.heads.own);
-    own.bytes = bytes;
-    own.number.store(number_, std::memory_order_release);
-    light_fence();
-    for (const auto& watchers : slots_.watchers_)
-      if (watchers.load(std::memory_order_relaxed) != 0) [[unlikely]]
-        return wake_watchers();
-  }
 
   [[nodiscard]] static head& head_at(std::byte* slot) noexcept {
     return *reinterpret_cast<head*>(slot);
@@ -94,9 +110,9 @@ private:
   void stop_watching() const noexcept;
 
   shared_slots& slots_;
-  const shared_slots::view& view_;
   std::uint64_t number_;
-  std::size_t bytes_;
+  const shared_slots::view& view_;
+  bool is_uniform_;
   mutable std::atomic<bool> is_watching_ = false;
 };
 

@@ -31,8 +31,10 @@ struct team_state {
   call_series blocking;
   call_series nonblocking;
   call_series persistent;
-  /// Worked out at the first call that sends messages; see `host_layout::of`.
+  /// These are worked out at the first call that sends messages; see `host_layout::of`.
   std::unique_ptr<const host_layout> hosts;
+  /// All members are on one crowded host.
+  bool shares_cores = false;
   bool knows_hosts = false;
 };
 

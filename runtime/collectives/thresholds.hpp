@@ -19,6 +19,11 @@ inline constexpr std::size_t halving_bytes = 32 * kibibyte;
 /// From this size on, it pays to pass pieces from rank to rank, though each waits for the last.
 inline constexpr std::size_t pipeline_bytes = 2048 * kibibyte;
 
+/// Up to this many ranks that share cores, and this many bytes from each, one of them can serve
+/// all.
+inline constexpr int most_ranks_for_hub = 48;
+inline constexpr std::size_t most_for_hub = 16 * kibibyte;
+
 /// Beyond this size, it is better that all ranks of a host share the copying and the arithmetic.
 inline constexpr std::size_t most_for_leaders = 256 * kibibyte;
 

@@ -89,8 +89,9 @@ void report() {
   std::printf("%d %d %d %ld%s\n", rank, size, connections, private_kibibytes(), doors.c_str());
 }
 
+/// The blocks are long enough that each goes straight to its rank.
 void alltoall() {
-  constexpr int block = 300;
+  constexpr int block = 3000;
   std::vector<int> data(std::size_t{block} * size);
   std::vector<int> received(data.size());
   for (int index = 0; index < block * size; ++index)

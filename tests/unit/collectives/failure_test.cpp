@@ -107,6 +107,31 @@ TEST_CASE("counts that differ are reported from the shared slots too") {
   CHECK(outcomes == std::vector(job.size(), errc::truncated));
 }
 
+TEST_CASE("on the slots too, a block that varies may have spare room but not too little") {
+  const local_job job({.ranks = 3});
+  std::array<std::array<errc, 2>, 3> outcomes{};
+  std::array<std::string, 3> received;
+  job.run([&](communicator& team) {
+    team.collective_state().blocking.forgone_turns = shared_slots::turns_before_setup - 1;
+    const std::string sent(6, static_cast<char>('a' + team.rank()));
+    const std::array each{2, 2, 2};
+    const std::array rooms{3, team.rank() == 0 ? 1 : 2, 2};
+    const std::array starts{0, 2, 4};
+    const std::array places{0, 3, 5};
+    std::string& room = received.at(team.rank()) = "-------";
+    const blocks all = blocks::varying(room.data(), rooms.data(), places.data(), byte_type());
+    outcomes.at(team.rank()) = {
+        outcome_of(form::blocking, team, allgather{{sent.data(), 2, &byte_type()}, all}),
+        outcome_of(
+            form::blocking, team,
+            alltoall{blocks::varying(sent.data(), each.data(), starts.data(), byte_type()), all})};
+  });
+  CHECK(outcomes[0] == std::array{errc::truncated, errc::truncated});
+  CHECK(outcomes[1] == std::array{errc::ok, errc::ok});
+  CHECK(received == std::array<std::string, 3>{"aa-b-cc", "aa-bbcc", "aa-bbcc"});
+  CHECK(job.world(0).collective_state().blocking.slots->is_mapped());
+}
+
 TEST_CASE("what a user function throws is the operation's outcome") {
   const form how = GENERATE(form::blocking, form::nonblocking, form::persistent);
   const local_job job({});

@@ -50,8 +50,8 @@ items random_items(random_bits& random, std::size_t count) {
 }
 
 datatype_ref layout::make_type() const {
-  const std::array displacements{scale_at, offset_at};
-  const datatype_ref pair = make_hindexed_block(1, displacements, *make_scalar(scalar::uint32));
+  const datatype_ref pair =
+      make_hindexed_block(1, {scale_at, offset_at}, *make_scalar(scalar::uint32));
   return make_resized(*pair, pair->lower_bound(), extent);
 }
 

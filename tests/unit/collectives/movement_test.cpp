@@ -218,6 +218,10 @@ TEST_CASE("allgather") {
   SECTION("by Bruck") {
     check_blocks<allgather>(allgather_by_bruck, kind);
   }
+  SECTION("by a hub") {
+    if (kind == spacing::regular)
+      check_blocks<allgather>(allgather_by_hub, kind);
+  }
   SECTION("by ring") {
     check_blocks<allgather>(allgather_by_ring, kind);
   }
@@ -238,6 +242,9 @@ TEST_CASE("alltoall") {
   }
   SECTION("as chosen") {
     check_alltoall(nullptr, spacing::regular);
+  }
+  SECTION("by a hub") {
+    check_alltoall(alltoall_by_hub, spacing::regular);
   }
   SECTION("with mixed types") {
     check_alltoall(nullptr, spacing::mixed);

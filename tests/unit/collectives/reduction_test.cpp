@@ -105,6 +105,9 @@ TEST_CASE("allreduce") {
   SECTION("by halving") {
     check_reduction(allreduce_by_halving);
   }
+  SECTION("by a hub") {
+    check_reduction(allreduce_by_hub);
+  }
   SECTION("by pairs and ring") {
     check_reduction(allreduce_by_pairs_and_ring);
   }
@@ -116,6 +119,9 @@ TEST_CASE("allreduce") {
 TEST_CASE("reduce_scatter") {
   SECTION("by halving") {
     check_reduction(reduce_scatter_by_halving);
+  }
+  SECTION("by a hub") {
+    check_reduction(reduce_scatter_by_hub);
   }
   SECTION("by pairs") {
     check_reduction(reduce_scatter_by_pairs);

@@ -1,4 +1,5 @@
 #include "runtime/collectives/shared_slots.hpp"
+#include "runtime/collectives/vote.hpp"
 #include "runtime/communicators/creation.hpp"
 #include "runtime/datatypes/constructors.hpp"
 #include "tests/support/catch.hpp"
@@ -7,9 +8,10 @@
 
 #include <atomic>
 #include <cmath>
+#include <numeric>
 #include <thread>
 
-// Barriers and small allreduces, before and after they move to shared slots.
+// Collectives before and after they move to shared slots.
 
 namespace missive::test {
 namespace {
@@ -140,6 +142,78 @@ TEST_CASE("each allreduce algorithm gives all ranks the same bits") {
     });
   }
   CHECK(std::ranges::count(results, results.front()) == 2 * ranks);
+}
+
+TEST_CASE("a hub brackets a sum as doubling does") {
+  const int ranks = GENERATE(range(2, 10));
+  const local_job job({.ranks = ranks});
+  std::atomic<int> wrong = 0;
+  job.run([&](communicator& team) {
+    std::vector<double> by_hub = awkward_numbers(team.rank(), 101);
+    std::vector<double> by_doubling = by_hub;
+    sum(form::blocking, team, by_hub, allreduce_by_hub);
+    sum(form::blocking, team, by_doubling, allreduce_by_doubling);
+    wrong += static_cast<int>(by_hub != by_doubling);
+  });
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("a scattered sum has the same bits on slots as before, also in place") {
+  const local_job job({.ranks = GENERATE(2, 3, 4, 7), .crowded = GENERATE(false, true)});
+  const int longest = GENERATE(3, 700, 20'001);
+  std::vector<int> counts(job.size());
+  for (int rank = 0; rank < job.size(); ++rank)
+    counts[rank] = rank % 3 == 0 ? longest / 3 : rank == 2 ? 0 : longest;
+  std::atomic<int> wrong = 0;
+  job.run([&](communicator& team) {
+    const datatype_ref type = make_scalar(scalar::float64);
+    const auto input = awkward_numbers(team.rank(), std::reduce(counts.begin(), counts.end()));
+    const auto result = [&](bool in_place) {
+      std::vector<double> values = input;
+      const double* const from = in_place ? values.data() : input.data();
+      run(team, reduce_scatter{{from, values.data(), 0, {reduce_op::sum, *type}}, counts.data()});
+      return values;
+    };
+    const std::vector<double> by_messages = result(false);
+    warm_up(team);
+    wrong += static_cast<int>(result(false) != by_messages || result(true) != by_messages);
+  });
+  CHECK(wrong == 0);
+  CHECK(uses_slots(job.world(0)));
+}
+
+TEST_CASE("one rank's long blocks take more turns, or send all ranks to messages") {
+  const form how = GENERATE(form::blocking, form::nonblocking);
+  const local_job job({.ranks = GENERATE(2, 3, 5)});
+  const int long_bytes = GENERATE(100, 300'001, 1'500'000);
+  const auto length = [&](int from, int to) { return from == 1 && to == 0 ? long_bytes : from; };
+  std::atomic<int> wrong = 0;
+  job.run([&](communicator& team) {
+    collectives::series_of(team, how).forgone_turns = shared_slots::turns_before_setup - 1;
+    std::array<std::vector<int>, 2> counts;
+    std::array<std::vector<int>, 2> starts;
+    std::array<std::vector<char>, 2> data;
+    for (int other = 0; other < team.size(); ++other) {
+      for (const int side : {0, 1}) {
+        const auto [from, to] =
+            side == 0 ? std::pair(team.rank(), other) : std::pair(other, team.rank());
+        starts[side].push_back(static_cast<int>(data[side].size()));
+        counts[side].push_back(length(from, to));
+        for (int index = 0; index < length(from, to); ++index)
+          data[side].push_back(static_cast<char>((index % 101) + (5 * from) + to));
+      }
+    }
+    for (int call = 0; call < 3; ++call) {
+      std::vector<char> received(data[1].size());
+      const alltoall trade{
+          blocks::varying(data[0].data(), counts[0].data(), starts[0].data(), byte_type()),
+          blocks::varying(received.data(), counts[1].data(), starts[1].data(), byte_type())};
+      wait_for(team, launch(how, team, trade));
+      wrong += static_cast<int>(received != data[1]);
+    }
+  });
+  CHECK(wrong == 0);
+  CHECK(uses_slots(job.world(0), how));
 }
 
 TEST_CASE("calls of changing sizes and forms take turns, also when ranks sleep") {
