@@ -132,7 +132,7 @@ void partitioned_send::start() {
     slice.left.store(std::min(left, partitions_a_slice()), std::memory_order_relaxed);
     left -= std::min(left, partitions_a_slice());
   }
-  unsent_slices_.left.store(unready_.size(), std::memory_order_relaxed);
+  unsent_slices_ = unready_.size();
 }
 
 void partitioned_send::mark_ready(std::size_t first, std::size_t end) {
@@ -147,7 +147,9 @@ void partitioned_send::mark_ready(std::size_t first, std::size_t end) {
     const std::size_t slice = first >> slice_shift_;
     const std::size_t marked = std::min(end, (slice + 1) << slice_shift_) - first;
     first += marked;
-    if (unready_[slice].left.fetch_sub(marked, std::memory_order_acq_rel) == marked)
+    // A locked instruction would wait until the last slice has left this core.
+    if (marked == partitions_a_slice() ||
+        unready_[slice].left.fetch_sub(marked, std::memory_order_acq_rel) == marked)
       send_slice(slice);
   }
 }
@@ -156,7 +158,9 @@ void partitioned_send::mark_ready(std::size_t first, std::size_t end) {
   const std::size_t offset = slice * slicing_.slice_bytes;
   send(transfers_[slice], static_cast<int>(slice),
        part(offset, std::min<std::size_t>(slicing_.slice_bytes, bytes_ - offset)));
-  if (unsent_slices_.left.fetch_sub(1, std::memory_order_acq_rel) == 1)
+  bool is_last = false;
+  actor_.shard_at(promise_.shard).owner().run([&] { is_last = --unsent_slices_ == 0; });
+  if (is_last)
     actor_.complete(promise_);
 }
 

@@ -96,7 +96,8 @@ private:
   std::vector<std::atomic<bool>> marks_;
   /// The partitions that each slice still waits for.
   std::vector<countdown> unready_;
-  countdown unsent_slices_{};
+  /// During a round, only the shard's owner uses this.
+  std::size_t unsent_slices_ = 0;
 };
 
 class partitioned_receive final : public partitioned_transfer, private continuation {

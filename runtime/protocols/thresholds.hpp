@@ -1,8 +1,7 @@
 #pragma once
 
-#include "base/arithmetic.hpp"
-
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 
 // Where one way of moving a message gives way to the next. `bench/compare sizes` shows the effect.
@@ -31,11 +30,11 @@ inline constexpr std::size_t loan = 4 << 20;
 /// A channel that takes pieces of this size streams faster than the kernel copies.
 inline constexpr std::size_t roomy_channel = 32 << 10;
 
-/// The size of a message's pieces: a multiple of 64. Packing is slower
-/// than copying, so its pipeline gains from starting sooner.
+/// The size of a message's pieces: a power of two, which wastes none of a channel's buffers.
+/// Packing is slower than copying, so its pipeline gains from starting sooner.
 [[nodiscard]] constexpr std::size_t piece(std::size_t bytes, bool needs_packing) noexcept {
-  return std::clamp<std::size_t>(round_up(bytes / 16, 4096), needs_packing ? 8 << 10 : 16 << 10,
-                                 64 << 10);
+  return std::clamp<std::size_t>(std::bit_floor(bytes / (needs_packing ? 8 : 6)),
+                                 needs_packing ? 8 << 10 : 16 << 10, 64 << 10);
 }
 
 } // namespace missive::thresholds

@@ -34,7 +34,7 @@ class Endurance(JobTest):
             self.assertNotIn(result.returncode, (0, 124, 125), result.stderr)
 
     def test_running_out_of_memory(self) -> None:
-        pattern = "rank [01].*: (out of memory|.*cannot allocate)"
+        pattern = "rank [01].*: (out of memory|.*[Cc]annot allocate)"
         for purpose in "a_buffer", "a_window", "requests", "communicators", "unexpected_messages":
             for transport in "shm", "tcp":
                 self.assert_explained(f"memory_for_{purpose}", transport, pattern)

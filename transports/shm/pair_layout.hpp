@@ -106,7 +106,7 @@ struct pair_control {
 };
 
 static_assert(sizeof(cell) == line_bytes && 2 * sizeof(express_slot) == line_bytes);
-static_assert(sizeof(payload_place) <= express_slot::capacity && cell::capacity < elsewhere);
+static_assert(sizeof(payload_place) <= cell::capacity && cell::capacity < elsewhere);
 
 /// The sizes of a pair's rings, which follow from one power of two.
 struct pair_geometry {
@@ -121,10 +121,12 @@ struct pair_geometry {
     return sizeof(pair_control) + std::size_t{direction} * cells() * sizeof(cell);
   }
   [[nodiscard]] std::uint32_t shuttle_bytes() const noexcept {
-    return std::clamp<std::uint32_t>(ring_bytes / shuttle_count, line_bytes, 4096);
+    return std::clamp<std::uint32_t>(2 * ring_bytes / shuttle_count, line_bytes, 16384);
   }
+  /// Programs' large buffers start near a page's start, and a copy is slower if, counted within a
+  /// page, it writes just ahead of where it reads.
   [[nodiscard]] std::size_t shuttles_offset() const noexcept {
-    return round_up(cells_offset(2), shuttle_bytes());
+    return round_up(cells_offset(2), shuttle_bytes()) + std::min(shuttle_bytes(), 2048U);
   }
   [[nodiscard]] std::size_t bytes_offset(unsigned direction) const noexcept {
     return shuttles_offset() + std::size_t{shuttle_count} * shuttle_bytes() +

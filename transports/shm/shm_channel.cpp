@@ -11,6 +11,11 @@ namespace {
 constexpr std::uint32_t cells_ahead = 4;
 /// The same for the ring of bytes. Longer copies use string instructions, which don't wait.
 constexpr std::uint32_t most_bytes_ahead = 2048;
+/// A copy this long hides the cache miss on the cell that comes after it.
+constexpr std::size_t long_copy = 4096;
+/// The express line helps only ranks that take turns. Once both have sent a small frame while
+/// their slot was taken, it rests until this many more have arrived.
+constexpr std::uint8_t express_rest = 32;
 
 /// Maps the pair's block, which whichever rank comes first reserves and gives its geometry.
 /// An entry holds the block's offset, with the logarithm of the ring size in its low bits.
@@ -105,6 +110,8 @@ std::byte* shm_channel::reserve(std::size_t size) noexcept {
 }
 
 [[gnu::noinline]] std::byte* shm_channel::reserve_elsewhere(std::size_t size) noexcept {
+  if (size >= long_copy)
+    prefetch_for_write(&cells_out_[written_.cells & cell_mask_]);
   reserved_ = {static_cast<std::uint32_t>(size), lowest_run(shuttles_held_, shuttles_for(size)),
                written_.bytes};
   if (reserved_.shuttle != payload_place::in_byte_ring)
@@ -118,11 +125,11 @@ std::byte* shm_channel::reserve(std::size_t size) noexcept {
   return bytes_out_ + (reserved_.position & (ring_bytes_ - 1));
 }
 
-inline void shm_channel::publish(std::uint8_t kind, std::size_t size, std::uint32_t labelled_size,
+inline void shm_channel::publish(std::uint8_t kind, std::uint32_t size,
                                  frame_header header) noexcept {
   const auto write = [&](auto& slot) {
     slot.header = header;
-    slot.published.store(frame_label(written_.cells, kind, labelled_size, express_counts_).word(),
+    slot.published.store(frame_label(written_.cells, kind, size, express_counts_).word(),
                          std::memory_order_release);
   };
   if (size < express_limit_) {
@@ -132,8 +139,9 @@ inline void shm_channel::publish(std::uint8_t kind, std::size_t size, std::uint3
   } else {
     write(cells_out_[written_.cells & cell_mask_]);
     ++written_.cells;
-    if (labelled_size != elsewhere)
+    if (size != elsewhere)
       prefetch_for_write(&cells_out_[(written_.cells + cells_ahead) & cell_mask_]);
+    spoke_out_of_turn_ |= size <= express_slot::capacity && express_rest_ == 0;
   }
   light_fence();
   if (!out_->polled.load(std::memory_order_relaxed)) [[unlikely]]
@@ -144,7 +152,7 @@ void shm_channel::commit(std::uint8_t kind, std::size_t size, frame_header heade
   if (size > cell::capacity)
     commit_elsewhere(kind, header);
   else
-    publish(kind, size, static_cast<std::uint32_t>(size), header);
+    publish(kind, static_cast<std::uint32_t>(size), header);
 }
 
 [[gnu::flatten]] bool shm_channel::try_send(std::uint8_t kind, frame_header header,
@@ -167,8 +175,8 @@ void shm_channel::commit(std::uint8_t kind, std::size_t size, frame_header heade
     written_.bytes = end_of(reserved_);
   else
     shuttles_held_ &= ~shuttle_bits(reserved_);
-  std::memcpy(slot_payload(sizeof reserved_), &reserved_, sizeof reserved_);
-  publish(kind, sizeof reserved_, elsewhere, header);
+  std::memcpy(slot_payload(elsewhere), &reserved_, sizeof reserved_);
+  publish(kind, elsewhere, header);
   // Traffic that goes one way runs out of shuttles, and the ring's lines lie in the reader's cache.
   if (reserved_.shuttle == payload_place::in_byte_ring && reserved_.size <= most_bytes_ahead &&
       has_room(written_.bytes + reserved_.size))
@@ -184,7 +192,13 @@ void shm_channel::commit(std::uint8_t kind, std::size_t size, frame_header heade
 
 template <class Slot>
 inline bool shm_channel::deliver_frame(frame_label label, const Slot& slot) {
-  if ((((label.express_counts() >> 1) ^ express_counts_) & express_sent) == 0)
+  if (std::is_same_v<Slot, cell> && label.size() <= express_slot::capacity && spoke_out_of_turn_) {
+    spoke_out_of_turn_ = false;
+    express_rest_ = express_rest;
+    express_limit_ = 0;
+  }
+  if ((((label.express_counts() >> 1) ^ express_counts_) & express_sent) == 0 &&
+      (express_rest_ == 0 || --express_rest_ == 0))
     express_limit_ = express_slot::capacity + 1;
   if (label.size() == elsewhere)
     return deliver_from_elsewhere(label.kind(), slot.header, slot.payload.data());
@@ -198,6 +212,8 @@ inline bool shm_channel::deliver_frame(frame_label label, const Slot& slot) {
   const bool in_byte_ring = place.shuttle == payload_place::in_byte_ring;
   const std::byte* const data =
       in_byte_ring ? bytes_in_ + (place.position & (ring_bytes_ - 1)) : shuttle_data(place);
+  if (place.size >= long_copy)
+    __builtin_prefetch(&cells_in_[(read_.cells + 1) & cell_mask_]);
   const bool more = sink->on_frame(kind, header, data, place.size);
   if (in_byte_ring) {
     read_.bytes = end_of(place);

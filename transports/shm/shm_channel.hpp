@@ -91,8 +91,7 @@ private:
   }
   void commit_elsewhere(std::uint8_t kind, frame_header header) noexcept;
   [[nodiscard]] std::byte* slot_payload(std::size_t size) const noexcept;
-  void publish(std::uint8_t kind, std::size_t size, std::uint32_t labelled_size,
-               frame_header header) noexcept;
+  void publish(std::uint8_t kind, std::uint32_t size, frame_header header) noexcept;
   template <class Slot>
   bool deliver_frame(frame_label label, const Slot& slot);
   bool deliver_from_elsewhere(std::uint8_t kind, frame_header header, const std::byte* payload);
@@ -108,6 +107,9 @@ private:
   /// Payloads below this size go express: zero while the slot is taken.
   std::uint32_t express_limit_ = express_slot::capacity + 1;
   std::uint32_t express_counts_ = 0;
+  bool spoke_out_of_turn_ = false;
+  /// How many more frames must arrive before the express slot is used again.
+  std::uint8_t express_rest_ = 0;
   bool was_full_ = false;
 
   express_slot* express_out_ = nullptr;
