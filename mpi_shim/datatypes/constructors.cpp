@@ -27,18 +27,6 @@ distribution to_distribution(int value, std::size_t dimension) {
 
 } // namespace
 
-void recipe::append(integer_vector& list, std::int64_t value) {
-  list.push_back(value);
-}
-
-void recipe::append(integer_vector& list, const integer_vector& values) {
-  list.insert(list.end(), values.begin(), values.end());
-}
-
-void recipe::append(integer_vector& list, std::span<const int> values) {
-  list.insert(list.end(), values.begin(), values.end());
-}
-
 recipe& recipe::part(const type_object& old) {
   definition_->parts.push_back(old.definition);
   return *this;
@@ -74,36 +62,36 @@ MPI_Datatype type_create_hvector(recipe&& made, std::int64_t count, std::int64_t
   return made.build(MPI_COMBINER_HVECTOR, make_hvector(count, length, stride, old.layout));
 }
 
-MPI_Datatype type_indexed(recipe&& made, const integer_vector& lengths,
-                          const integer_vector& displacements, const type_object& old) {
+MPI_Datatype type_indexed(recipe&& made, integer_vector& lengths, integer_vector& displacements,
+                          const type_object& old) {
   made.counts(std::ssize(lengths), lengths, displacements).part(old);
-  return made.build(MPI_COMBINER_INDEXED, make_indexed(lengths, displacements, old.layout));
+  return made.build(MPI_COMBINER_INDEXED,
+                    make_indexed(std::move(lengths), std::move(displacements), old.layout));
 }
 
-MPI_Datatype type_create_hindexed(recipe&& made, const integer_vector& lengths,
-                                  const integer_vector& displacements, const type_object& old) {
+MPI_Datatype type_create_hindexed(recipe&& made, integer_vector& lengths,
+                                  integer_vector& displacements, const type_object& old) {
   made.counts(std::ssize(lengths), lengths).addresses(displacements).part(old);
-  return made.build(MPI_COMBINER_HINDEXED, make_hindexed(lengths, displacements, old.layout));
+  return made.build(MPI_COMBINER_HINDEXED,
+                    make_hindexed(std::move(lengths), std::move(displacements), old.layout));
 }
 
 MPI_Datatype type_create_indexed_block(recipe&& made, std::int64_t length,
-                                       const integer_vector& displacements,
-                                       const type_object& old) {
+                                       integer_vector& displacements, const type_object& old) {
   made.counts(std::ssize(displacements), length, displacements).part(old);
   return made.build(MPI_COMBINER_INDEXED_BLOCK,
-                    make_indexed_block(length, displacements, old.layout));
+                    make_indexed_block(length, std::move(displacements), old.layout));
 }
 
 MPI_Datatype type_create_hindexed_block(recipe&& made, std::int64_t length,
-                                        const integer_vector& displacements,
-                                        const type_object& old) {
+                                        integer_vector& displacements, const type_object& old) {
   made.counts(std::ssize(displacements), length).addresses(displacements).part(old);
   return made.build(MPI_COMBINER_HINDEXED_BLOCK,
-                    make_hindexed_block(length, displacements, old.layout));
+                    make_hindexed_block(length, std::move(displacements), old.layout));
 }
 
-MPI_Datatype type_create_struct(recipe&& made, const integer_vector& lengths,
-                                const integer_vector& displacements,
+MPI_Datatype type_create_struct(recipe&& made, integer_vector& lengths,
+                                integer_vector& displacements,
                                 const std::vector<type_object*>& types) {
   made.counts(std::ssize(lengths), lengths).addresses(displacements);
   std::vector<const datatype*> layouts;
@@ -112,7 +100,8 @@ MPI_Datatype type_create_struct(recipe&& made, const integer_vector& lengths,
     made.part(*type);
     layouts.push_back(&type->layout);
   }
-  return made.build(MPI_COMBINER_STRUCT, make_struct(lengths, displacements, layouts));
+  return made.build(MPI_COMBINER_STRUCT,
+                    make_struct(std::move(lengths), std::move(displacements), layouts));
 }
 
 MPI_Datatype type_create_resized(recipe&& made, const type_object& old, std::int64_t lower_bound,

@@ -11,35 +11,41 @@ public:
   explicit recipe(bool large) : large_(large), definition_(make_ref<type_definition>()) {}
 
   /// Arguments that are `int` in both forms.
-  template <class... Values>
-  recipe& integers(const Values&... values) {
-    return (append(definition_->integers, values), ..., *this);
-  }
+  recipe& integers(const auto&... values) { return append(definition_->integers, values...); }
 
   /// Arguments that are `int` or `MPI_Count`.
-  template <class... Values>
-  recipe& counts(const Values&... values) {
-    return (append(large_ ? definition_->large_counts : definition_->integers, values), ..., *this);
+  recipe& counts(const auto&... values) {
+    return large_ ? append(definition_->large_counts, values...) : integers(values...);
   }
 
   /// Arguments that are `MPI_Aint` or `MPI_Count`.
-  template <class... Values>
-  recipe& addresses(const Values&... values) {
-    return (append(large_ ? definition_->large_counts : definition_->addresses, values), ...,
-            *this);
+  recipe& addresses(const auto&... values) {
+    return append(large_ ? definition_->large_counts : definition_->addresses, values...);
   }
 
   recipe& part(const type_object& old);
   [[nodiscard]] MPI_Datatype build(int combiner, datatype_ref layout);
 
 private:
-  static void append(integer_vector& list, std::int64_t value);
-  static void append(integer_vector& list, const integer_vector& values);
-  static void append(integer_vector& list, std::span<const int> values);
+  template <class Value>
+  static auto as_list(const Value& value) noexcept {
+    if constexpr (std::integral<Value>)
+      return std::span(&value, 1);
+    else
+      return std::span(value);
+  }
+
+  recipe& append(auto& list, const auto&... values) {
+    list.reserve(list.size() + (as_list(values).size() + ...));
+    (list.insert(list.end(), as_list(values).begin(), as_list(values).end()), ...);
+    return *this;
+  }
 
   bool large_;
   ref<type_definition> definition_;
 };
+
+// Lists of lengths and displacements are moved into the new type.
 
 MPI_Datatype type_dup(recipe&& made, type_object& old);
 MPI_Datatype type_contiguous(recipe&& made, std::int64_t count, const type_object& old);
@@ -47,17 +53,16 @@ MPI_Datatype type_vector(recipe&& made, std::int64_t count, std::int64_t length,
                          std::int64_t stride, const type_object& old);
 MPI_Datatype type_create_hvector(recipe&& made, std::int64_t count, std::int64_t length,
                                  std::int64_t stride, const type_object& old);
-MPI_Datatype type_indexed(recipe&& made, const integer_vector& lengths,
-                          const integer_vector& displacements, const type_object& old);
-MPI_Datatype type_create_hindexed(recipe&& made, const integer_vector& lengths,
-                                  const integer_vector& displacements, const type_object& old);
+MPI_Datatype type_indexed(recipe&& made, integer_vector& lengths, integer_vector& displacements,
+                          const type_object& old);
+MPI_Datatype type_create_hindexed(recipe&& made, integer_vector& lengths,
+                                  integer_vector& displacements, const type_object& old);
 MPI_Datatype type_create_indexed_block(recipe&& made, std::int64_t length,
-                                       const integer_vector& displacements, const type_object& old);
+                                       integer_vector& displacements, const type_object& old);
 MPI_Datatype type_create_hindexed_block(recipe&& made, std::int64_t length,
-                                        const integer_vector& displacements,
-                                        const type_object& old);
-MPI_Datatype type_create_struct(recipe&& made, const integer_vector& lengths,
-                                const integer_vector& displacements,
+                                        integer_vector& displacements, const type_object& old);
+MPI_Datatype type_create_struct(recipe&& made, integer_vector& lengths,
+                                integer_vector& displacements,
                                 const std::vector<type_object*>& types);
 MPI_Datatype type_create_resized(recipe&& made, const type_object& old, std::int64_t lower_bound,
                                  std::int64_t extent);

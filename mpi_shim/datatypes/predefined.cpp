@@ -146,7 +146,7 @@ type_object* make_named(MPI_Datatype handle, const char* name, datatype_ref layo
 /// Types without a name that the same arguments always give, and that nobody frees.
 class unnamed_types {
 public:
-  MPI_Datatype get(int combiner, datatype_ref layout, integer_vector integers,
+  MPI_Datatype get(int combiner, datatype_ref layout, std::vector<int> integers,
                    std::vector<ref<type_definition>> parts = {}) {
     const std::lock_guard guard(lock_);
     for (const type_definition* known : known_)

@@ -26,7 +26,7 @@ void check_room(const char* name, std::size_t room, std::size_t needed) {
 }
 
 template <class Integer>
-void report(const char* name, std::span<Integer> room, const integer_vector& values) {
+void report(const char* name, std::span<Integer> room, const auto& values) {
   check_room(name, room.size(), values.size());
   for (std::size_t index = 0; index < values.size(); ++index)
     room[index] = static_cast<Integer>(values[index]);

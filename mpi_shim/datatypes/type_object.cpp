@@ -19,11 +19,17 @@ void type_object::commit() {
   if (committed)
     return;
   is_checked = process_settings().check != 0;
-  if (!layout.is_dense() || is_checked)
-    layout.commit();
-  else if (layout.true_lower_bound() == 0 && layout.size() <= INT_MAX)
+  if (layout.is_dense() && !is_checked && layout.true_lower_bound() == 0 &&
+      layout.size() <= INT_MAX)
     plain_size = static_cast<std::uint32_t>(layout.size());
   committed = true;
+}
+
+void type_object::prepare_for_data(const char* argument_name) const {
+  if (!committed)
+    reject(MPI_ERR_TYPE, "{} is not committed; call MPI_Type_commit first", argument_name);
+  if (!layout.is_dense() || is_checked)
+    layout.commit();
 }
 
 std::vector<type_object*> to_types(argument<const MPI_Datatype*> handles, std::int64_t count) {

@@ -16,7 +16,7 @@ struct type_definition : ref_counted<type_definition> {
   /// Set if the type has one handle for ever.
   MPI_Datatype permanent_handle = MPI_DATATYPE_NULL;
   int combiner = MPI_COMBINER_NAMED;
-  integer_vector integers;
+  std::vector<int> integers;
   integer_vector addresses;
   integer_vector large_counts;
   std::vector<ref<type_definition>> parts;
@@ -33,6 +33,9 @@ struct type_object : annotated {
       : definition(std::move(made)), layout(*definition->layout) {}
 
   void commit();
+  /// Throws unless it is committed. The first call compiles its plan: programs also commit types
+  /// that only become parts of others.
+  void prepare_for_data(const char* argument_name) const;
 
   const ref<type_definition> definition;
   const datatype& layout;
@@ -47,8 +50,8 @@ using type_argument = argument<MPI_Datatype>;
 
 [[nodiscard]] inline type_object& to_committed(type_argument handle) {
   auto& type = to_object<type_object>(handle);
-  if (!type.committed) [[unlikely]]
-    reject(MPI_ERR_TYPE, "{} is not committed; call MPI_Type_commit first", handle.name);
+  if (type.plain_size == 0) [[unlikely]]
+    type.prepare_for_data(handle.name);
   return type;
 }
 

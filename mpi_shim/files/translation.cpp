@@ -165,7 +165,7 @@ private:
       displacements.push_back(scale(parts.displacements[block]));
       members.push_back(types[types.size() == 1 ? 0 : block].get());
     }
-    return make_struct(lengths, displacements, members);
+    return make_struct(std::move(lengths), std::move(displacements), members);
   }
 
   const representation& form_;

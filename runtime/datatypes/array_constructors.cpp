@@ -26,9 +26,9 @@ datatype_ref select(const selection& chosen, const datatype& row) {
   const datatype_ref whole = make_vector(chosen.blocks, chosen.block_length, chosen.period, row);
   const std::int64_t last =
       chosen.last_length == 0 ? 0 : chosen.first + chosen.blocks * chosen.period;
-  const datatype_ref placed = make_struct(
-      std::array<std::int64_t, 2>{1, chosen.last_length},
-      std::array{chosen.first * row.extent(), last * row.extent()}, std::array{whole.get(), &row});
+  const datatype_ref placed =
+      make_struct({1, chosen.last_length}, {chosen.first * row.extent(), last * row.extent()},
+                  std::array{whole.get(), &row});
   return make_resized(*placed, 0, extent);
 }
 

@@ -3,6 +3,7 @@
 #include "runtime/datatypes/checked.hpp"
 #include "runtime/datatypes/composition.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace missive {
@@ -30,10 +31,11 @@ datatype::summary summarize_padded(const composition& parts) {
 }
 
 /// Blocks at `displacements` counted in units of `unit` bytes, without their types.
-composition list_blocks(integer_list lengths, integer_list displacements, std::int64_t unit) {
+composition list_blocks(integer_vector&& lengths, integer_vector&& displacements,
+                        std::int64_t unit) {
   composition parts{.blocks = displacements.size(),
-                    .displacements = {displacements.begin(), displacements.end()},
-                    .lengths = {lengths.begin(), lengths.end()},
+                    .displacements = std::move(displacements),
+                    .lengths = std::move(lengths),
                     .types = {}};
   for (std::size_t block = 0; block < parts.blocks; ++block) {
     // The displacement of an empty block means nothing, so it can't overflow.
@@ -43,18 +45,19 @@ composition list_blocks(integer_list lengths, integer_list displacements, std::i
   return parts;
 }
 
-composition list_varying_blocks(integer_list lengths, integer_list displacements,
+composition list_varying_blocks(integer_vector&& lengths, integer_vector&& displacements,
                                 std::int64_t unit) {
   checked::same_length("block_lengths", lengths.size(), "displacements", displacements.size());
-  for (std::size_t block = 0; block < lengths.size(); ++block)
-    if (lengths[block] < 0)
-      checked::count(format("block_lengths[{}]", block), lengths[block]);
-  return list_blocks(lengths, displacements, unit);
+  const auto wrong = std::ranges::find_if(lengths, [](std::int64_t length) { return length < 0; });
+  if (wrong != lengths.end())
+    checked::count(format("block_lengths[{}]", wrong - lengths.begin()), *wrong);
+  return list_blocks(std::move(lengths), std::move(displacements), unit);
 }
 
-composition list_equal_blocks(std::int64_t length, integer_list displacements, std::int64_t unit) {
+composition list_equal_blocks(std::int64_t length, integer_vector&& displacements,
+                              std::int64_t unit) {
   checked::count("block_length", length);
-  return list_blocks({&length, 1}, displacements, unit);
+  return list_blocks({length}, std::move(displacements), unit);
 }
 
 datatype_ref build_of(const datatype& old, composition&& parts) {
@@ -62,10 +65,10 @@ datatype_ref build_of(const datatype& old, composition&& parts) {
   return build(std::move(parts));
 }
 
-composition list_members(integer_list lengths, integer_list displacements,
+composition list_members(integer_vector&& lengths, integer_vector&& displacements,
                          std::span<const datatype* const> types) {
   checked::same_length("types", types.size(), "displacements", displacements.size());
-  composition parts = list_varying_blocks(lengths, displacements, 1);
+  composition parts = list_varying_blocks(std::move(lengths), std::move(displacements), 1);
   parts.types.reserve(types.size());
   for (const datatype* type : types) {
     if (type == nullptr)
@@ -100,10 +103,8 @@ datatype_ref make_scalar(scalar kind) {
 datatype_ref make_value_index(scalar value, scalar index) {
   const datatype_ref first = make_scalar(value);
   const datatype_ref second = make_scalar(index);
-  composition parts =
-      list_members(std::array<std::int64_t, 2>{1, 1},
-                   std::array<std::int64_t, 2>{0, round_up(first->extent(), alignment_of(index))},
-                   std::array{first.get(), second.get()});
+  composition parts = list_members({1, 1}, {0, round_up(first->extent(), alignment_of(index))},
+                                   std::array{first.get(), second.get()});
   datatype::summary facts = summarize_padded(parts);
   facts.primitive = true;
   facts.uniform_element = element{value, index};
@@ -139,29 +140,30 @@ datatype_ref make_hvector(std::int64_t count, std::int64_t block_length, std::in
                 .types = {&old}});
 }
 
-datatype_ref make_indexed(integer_list block_lengths, integer_list displacements,
+datatype_ref make_indexed(integer_vector block_lengths, integer_vector displacements,
                           const datatype& old) {
-  return build_of(old, list_varying_blocks(block_lengths, displacements, old.extent()));
+  return build_of(
+      old, list_varying_blocks(std::move(block_lengths), std::move(displacements), old.extent()));
 }
 
-datatype_ref make_hindexed(integer_list block_lengths, integer_list displacements,
+datatype_ref make_hindexed(integer_vector block_lengths, integer_vector displacements,
                            const datatype& old) {
-  return build_of(old, list_varying_blocks(block_lengths, displacements, 1));
+  return build_of(old, list_varying_blocks(std::move(block_lengths), std::move(displacements), 1));
 }
 
-datatype_ref make_indexed_block(std::int64_t block_length, integer_list displacements,
+datatype_ref make_indexed_block(std::int64_t block_length, integer_vector displacements,
                                 const datatype& old) {
-  return build_of(old, list_equal_blocks(block_length, displacements, old.extent()));
+  return build_of(old, list_equal_blocks(block_length, std::move(displacements), old.extent()));
 }
 
-datatype_ref make_hindexed_block(std::int64_t block_length, integer_list displacements,
+datatype_ref make_hindexed_block(std::int64_t block_length, integer_vector displacements,
                                  const datatype& old) {
-  return build_of(old, list_equal_blocks(block_length, displacements, 1));
+  return build_of(old, list_equal_blocks(block_length, std::move(displacements), 1));
 }
 
-datatype_ref make_struct(integer_list block_lengths, integer_list displacements,
+datatype_ref make_struct(integer_vector block_lengths, integer_vector displacements,
                          std::span<const datatype* const> types) {
-  composition parts = list_members(block_lengths, displacements, types);
+  composition parts = list_members(std::move(block_lengths), std::move(displacements), types);
   return build(summarize_padded(parts), std::move(parts));
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 // Counts are signed so that a negative one is reported by name. Strides and displacements count
 // extents of the old type, or bytes where the function's name has an `h` and in a struct.
@@ -13,6 +14,8 @@
 namespace missive {
 
 using integer_list = std::span<const std::int64_t>;
+/// A list that the new type keeps.
+using integer_vector = std::vector<std::int64_t>;
 
 [[nodiscard]] datatype_ref make_scalar(scalar kind);
 /// `struct { value; index; }` with C's padding, for `minloc` and `maxloc`.
@@ -26,16 +29,16 @@ using integer_list = std::span<const std::int64_t>;
                                        std::int64_t stride, const datatype& old);
 [[nodiscard]] datatype_ref make_hvector(std::int64_t count, std::int64_t block_length,
                                         std::int64_t stride, const datatype& old);
-[[nodiscard]] datatype_ref make_indexed(integer_list block_lengths, integer_list displacements,
+[[nodiscard]] datatype_ref make_indexed(integer_vector block_lengths, integer_vector displacements,
                                         const datatype& old);
-[[nodiscard]] datatype_ref make_hindexed(integer_list block_lengths, integer_list displacements,
+[[nodiscard]] datatype_ref make_hindexed(integer_vector block_lengths, integer_vector displacements,
                                          const datatype& old);
-[[nodiscard]] datatype_ref make_indexed_block(std::int64_t block_length, integer_list displacements,
-                                              const datatype& old);
+[[nodiscard]] datatype_ref make_indexed_block(std::int64_t block_length,
+                                              integer_vector displacements, const datatype& old);
 [[nodiscard]] datatype_ref make_hindexed_block(std::int64_t block_length,
-                                               integer_list displacements, const datatype& old);
+                                               integer_vector displacements, const datatype& old);
 /// Pads the extent to the strictest alignment among the members, unless its end is explicit.
-[[nodiscard]] datatype_ref make_struct(integer_list block_lengths, integer_list displacements,
+[[nodiscard]] datatype_ref make_struct(integer_vector block_lengths, integer_vector displacements,
                                        std::span<const datatype* const> types);
 [[nodiscard]] datatype_ref make_resized(const datatype& old, std::int64_t lower_bound,
                                         std::int64_t extent);

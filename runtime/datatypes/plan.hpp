@@ -108,8 +108,12 @@ struct plan {
         start = next.end;
       }
     } else {
+      const step& item = steps[walked.item];
       for (std::size_t index = 0; index < walked.count; ++index)
-        for_each_run(steps[walked.item], place + place_of(walked, index), visit);
+        if (item.kind == step_kind::run)
+          visit(place + place_of(walked, index), item.bytes);
+        else
+          for_each_run(item, place + place_of(walked, index), visit);
     }
   }
 };

@@ -38,17 +38,13 @@ class window_cutter {
 public:
   explicit window_cutter(std::vector<plan::window>& windows) : windows_(windows) {}
 
-  void operator()(distance place, std::size_t bytes) {
+  [[gnu::always_inline]] void operator()(distance place, std::size_t bytes) {
     while (bytes != 0) {
-      if (place - open_ >= window_bytes || place - open_ < used_) {
-        const auto narrow = static_cast<std::int32_t>(place);
-        fits_ = fits_ && static_cast<distance>(narrow) == place && packed_ <= UINT32_MAX;
-        windows_.push_back({0, narrow, static_cast<std::uint32_t>(packed_)});
-        open_ = place;
-      }
+      if (place - open_ >= window_bytes || place - open_ < used_)
+        open(place);
       const std::size_t shift = place - open_;
       const std::size_t length = std::min(bytes, window_bytes - shift);
-      windows_.back().mask |= low_bits(length) << shift;
+      mask_ |= low_bits(length) << shift;
       used_ = shift + length;
       packed_ += length;
       place += length;
@@ -56,13 +52,30 @@ public:
     }
   }
 
+  /// Call it after the last run.
+  void close() {
+    if (mask_ == 0)
+      return;
+    const auto narrow = static_cast<std::int32_t>(open_);
+    fits_ = fits_ && static_cast<distance>(narrow) == open_ && start_ <= UINT32_MAX;
+    windows_.emplace_back() = {std::exchange(mask_, 0), narrow, static_cast<std::uint32_t>(start_)};
+  }
+
   /// Whether every place and start fits in its field.
   [[nodiscard]] bool fits() const { return fits_; }
 
 private:
+  void open(distance place) {
+    close();
+    open_ = place;
+    start_ = packed_;
+  }
+
   std::vector<plan::window>& windows_;
+  std::uint64_t mask_ = 0;
   distance open_ = 0;
   std::size_t used_ = window_bytes;
+  std::size_t start_ = 0;
   std::size_t packed_ = 0;
   bool fits_ = true;
 };
@@ -107,6 +120,7 @@ plan::window_cycle cut_cycle(plan& target, const step& period, std::size_t cost_
   const std::size_t first = target.windows.size();
   window_cutter cutter(target.windows);
   target.for_each_run(period, 0, cutter);
+  cutter.close();
   const std::size_t count = target.windows.size() - first;
   if (cutter.fits() && count * window_cost + row_cost < cost_to_beat)
     return {first, count, period.bytes, period.count * period.stride,
