@@ -4,17 +4,21 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from .libraries import ROOT, Library
+from .libraries import ROOT, Library, all_libraries
+from .table import Row
 
 SOURCES = ROOT / "bench/rows"
 FLAGS = ("-std=c++20", "-O2", "-pthread", "-DMPICH_SKIP_MPICXX", "-DOMPI_SKIP_MPICXX")
+FORTRAN_FLAGS = "-O2 -shared -fPIC -w -fallow-argument-mismatch -DHEADER -DLOOPS=in_header".split()
 
 
-def install(libraries: list[Library], needs_osu: bool) -> None:
+def install(libraries: list[Library], rows: list[Row]) -> None:
     if any(not library.is_peer for library in libraries):
         subprocess.run([ROOT / "scripts/build"], check=True, stdout=sys.stderr)
-    if needs_osu or any(library.is_peer for library in libraries):
+    if any(row.job.osu for row in rows) or any(library.is_peer for library in libraries):
         subprocess.run([ROOT / "scripts/install-peers"], check=True, stdout=sys.stderr)
+    if any(row.job.python for row in rows):
+        subprocess.run([ROOT / "tests/apps/install"], check=True, stdout=sys.stderr)
 
 
 def compile_program(library: Library) -> None:
@@ -39,6 +43,24 @@ def compile_program(library: Library) -> None:
         subprocess.run(command, check=True)
 
 
-def compile_programs(libraries: list[Library]) -> None:
+def compile_fortran_loops(library: Library) -> None:
+    lib = library.prefix / "lib"
+    command = ["gfortran", *FORTRAN_FLAGS, f"-I{library.headers}", f"-L{lib}", f"-Wl,-rpath={lib}"]
+    command += [str(ROOT / "bench/fortran/loops.F90"), f"-l{library.fortran_library}"]
+    subprocess.run([*command, "-o", library.program.with_name("loops.so")], check=True)
+
+
+def compile_programs(libraries: list[Library], rows: list[Row]) -> None:
+    own = [library for library in libraries if not library.is_stock_caf]
+    abis = {f"missive-{row.job.abi}" for row in rows}
+    others = [
+        other
+        for library in own
+        if not library.is_peer
+        for other in all_libraries(library.prefix)
+        if other.name in abis and other not in own
+    ]
     with ThreadPoolExecutor() as pool:
-        list(pool.map(compile_program, (each for each in libraries if not each.is_stock_caf)))
+        list(pool.map(compile_program, own + others))
+        if any(row.name.startswith("fortran_") for row in rows):
+            list(pool.map(compile_fortran_loops, (each for each in own if not each.is_other_abi)))

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from .build import compile_programs, install
-from .drawn import size_rows, wide_rows
+from .drawn import interface_rows, size_rows, wide_rows
 from .figures import evaluate, unsettled
 from .launch import adopt_orphans
 from .libraries import ROOT, Library, all_libraries
@@ -17,7 +17,8 @@ from .rounds import entrants_for, run_again, run_rounds
 from .table import DEFAULT_GROUPS, ROWS, Row
 
 EXTRA_ROUNDS = 3
-GROUPS = (*DEFAULT_GROUPS, "sizes", "wide")
+DRAWN_GROUPS = ("sizes", "wide", "interfaces", "actor-sizes")
+GROUPS = (*DEFAULT_GROUPS, *DRAWN_GROUPS)
 
 
 def positive(text: str) -> int:
@@ -29,11 +30,12 @@ def positive(text: str) -> int:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description="Compares Missive with the best other MPI.")
     add = parser.add_argument
-    add("groups", nargs="*", metavar="GROUP", help=f"{', '.join(GROUPS)} (default: not the last 2)")
+    groups = f"{', '.join(DEFAULT_GROUPS)} (the default); drawn: {', '.join(DRAWN_GROUPS)}"
+    add("groups", nargs="*", metavar="GROUP", help=groups)
     add("--only", metavar="LIST", help="libraries to run, such as missive,intel")
     add("--rows", metavar="REGEX", default="", help="only rows whose title or name matches")
     add("--rounds", metavar="N", type=positive, help="launches of each job on each library")
-    add("--seed", type=int, default=1, help="draws sizes and wide (default: 1)")
+    add("--seed", type=int, default=1, help="for the drawn groups (default: 1)")
     add("--timeout", metavar="S", type=positive, default=20, help="seconds a row (default: 20)")
     add("--missive", metavar="PREFIX", type=Path, help="measure this Missive, and don't build one")
     add("--no-build", action="store_true", help="use Missive and the peers as they are")
@@ -55,9 +57,10 @@ def require_known(what: str, asked: list[str], known: list[str]) -> None:
 
 def chosen_rows(options: argparse.Namespace) -> list[Row]:
     require_known("group", options.groups, list(GROUPS))
+    drawn = (row for draw in (size_rows, wide_rows, interface_rows) for row in draw(options.seed))
     rows = [
         row
-        for row in (*ROWS, *size_rows(options.seed), *wide_rows(options.seed))
+        for row in (*ROWS, *drawn)
         if row.group in (options.groups or DEFAULT_GROUPS)
         and any(re.search(options.rows, text) for text in (row.title, row.name))
     ]
@@ -79,8 +82,8 @@ def compare(options: argparse.Namespace) -> int:
     rows, libraries = chosen_rows(options), chosen_libraries(options)
     if not options.no_build:
         wanted = [library for library in libraries if library.is_peer or not options.missive]
-        install(wanted, any(row.job.osu for row in rows))
-    compile_programs(libraries)
+        install(wanted, rows)
+    compile_programs(libraries, rows)
     if options.build_only:
         return 0
     adopt_orphans()

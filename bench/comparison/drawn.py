@@ -3,7 +3,7 @@
 import random
 from dataclasses import replace
 
-from .table import Job, Row
+from .table import REMOTE_ACTORS, Job, Row, with_bare
 
 PAIR = Job(rounds=4, samples=3, milliseconds=3)
 STYLES = ("unaligned", "unaligned:fresh")
@@ -20,7 +20,10 @@ ONE_SIDED = {
     for name in ("put", "get", "lock", "fence", "post", "accumulate")
     for flavor in ("", "_created")
 }
-LOCAL_WORK = {"build_type": MEGABYTE, "waitany": 10_000, "testsome": 10_000}
+LOCAL_WORK = dict.fromkeys(("build_type", "use_type_once"), MEGABYTE)
+REQUESTS = dict.fromkeys(("waitany", "testsome"), 10_000)
+# Of the pieces in which two ranks' 6 MB lie among each other.
+FILES = dict.fromkeys(("file_write_all", "file_read_all", "file_write", "file_read"), 6 * MEGABYTE)
 COLLECTIVES = (
     *("Barrier", "Bcast", "Gather", "Gatherv", "Scatter", "Scatterv", "Allgather", "Allgatherv"),
     *("Alltoall", "Alltoallv", "Alltoallw", "Reduce", "Allreduce", "Reduce_scatter"),
@@ -49,7 +52,7 @@ def size_rows(seed: int) -> list[Row]:
             size = element * draw_size(generator, 64 * MEGABYTE / element, band, bands)
             for style in STYLES:
                 name = f"{operation}:{size}:{style}"
-                rows.append(Row("sizes", name, name, job=PAIR, mean=style))
+                rows.append(with_bare("sizes", name, name, PAIR, style))
     return list(dict.fromkeys(rows))
 
 
@@ -61,7 +64,7 @@ def wide_rows(seed: int) -> list[Row]:
     def add(name: str, size: int, mean: str, job: Job) -> None:
         name = f"{name}:{size}:{generator.choice(STYLES)}"
         where = f"{job.ranks} ranks{', TCP' if job.tcp else ''}"
-        rows.append(Row("wide", f"{name} ({where})", name, job=job, mean=mean))
+        rows.append(with_bare("wide", f"{name} ({where})", name, job, mean))
 
     def on_some_transport(job: Job) -> Job:
         return replace(job, tcp=generator.random() < 0.25)
@@ -70,14 +73,17 @@ def wide_rows(seed: int) -> list[Row]:
         ("message", MESSAGES),
         ("datatype", DATATYPES),
         ("window", ONE_SIDED),
-        ("bookkeeping", LOCAL_WORK),
+        ("bookkeeping", LOCAL_WORK | REQUESTS),
+        ("file", FILES),
     ):
         for name, largest in largest_sizes.items():
             for band in range(2):
                 # Open MPI shares an allocated window's memory even when it is told to use TCP.
                 is_mapped = name in ONE_SIDED and not name.endswith("_created")
-                job = PAIR if is_mapped or name == "build_type" else on_some_transport(PAIR)
-                add(name, draw_size(generator, largest, band, 2), mean, job)
+                job = PAIR if is_mapped or name in LOCAL_WORK | FILES else on_some_transport(PAIR)
+                # Some peers take minutes for a file in pieces of a few bytes.
+                least = 64 if name in FILES else 1
+                add(name, least * draw_size(generator, largest / least, band, 2), mean, job)
 
     names = [f"{name}{form}" for name in COLLECTIVES for form in FORMS]
     for name in *names, *NEIGHBOURHOODS, "split", "cartesian":
@@ -85,4 +91,25 @@ def wide_rows(seed: int) -> list[Row]:
             job = on_some_transport(replace(PAIR, ranks=ranks, crowded=ranks > 2))
             size = draw_size(generator, 256 * MEGABYTE / ranks**3, 0, 1)
             add(name, size, "collective" if ranks == 2 else "crowded collective", job)
+    return rows
+
+
+def interface_rows(seed: int) -> list[Row]:
+    """Three operations through each interface but MPICH's C ABI, once small and once large."""
+    generator = random.Random(seed)
+    rows = []
+    for title, prefix, job in (
+        ("standard ABI", "", replace(PAIR, abi="standard")),
+        ("Open MPI's ABI", "", replace(PAIR, abi="openmpi")),
+        ("Fortran", "fortran_", PAIR),
+        ("mpi4py", "python_", replace(PAIR, python=True)),
+    ):
+        for operation in "pingpong", "stream", "allreduce":
+            for band in range(2):
+                name = f"{operation}:{8 * draw_size(generator, 8 * MEGABYTE, band, 2)}:unaligned"
+                rows.append(with_bare("interfaces", f"{name} ({title})", prefix + name, job, title))
+    for operation in "actor_pingpong", "actor_stream":
+        for band in range(2):
+            name = f"{operation}:{draw_size(generator, 4 * MEGABYTE, band, 2)}"
+            rows.append(Row("actor-sizes", name, name, job=REMOTE_ACTORS, mean="actor"))
     return rows

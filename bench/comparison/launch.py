@@ -99,6 +99,8 @@ def command_for(library: Library, options: list[str], job: Job, names: list[str]
     command = [str(library.prefix / "bin/mpiexec"), *options, "-n", str(job.ranks)]
     if job.osu:
         return command + library.osu_command(*names)
+    if job.python:
+        command += library.python_environment()
     command.append(str(library.program_for(job)))
     if job.crowded:
         cores = ",".join(str(core) for core in sorted(os.sched_getaffinity(0))[:2])

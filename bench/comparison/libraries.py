@@ -43,16 +43,30 @@ class Library:
     def is_stock_caf(self) -> bool:
         return self.name == "caf"
 
+    @property
+    def fortran_library(self) -> str:
+        return "mpi_mpifh" if self.name == "openmpi" else "mpifort"
+
     def program_for(self, job: Job) -> Path:
         """The program with actors is a target of Missive's own build."""
+        if job.abi and not self.is_peer:
+            return ROOT / f"build/bench/missive-{job.abi}/rows"
         has_actors = job.actors and (self.is_stock_caf or not self.is_peer)
         return self.prefix / "bench/actor_rows" if has_actors else self.program
 
     def can_run(self, job: Job) -> bool:
         if self.is_peer and self.is_stock_caf != job.against_caf:
             return False
+        # MVAPICH's library has a name of its own, which no build of mpi4py asks for.
+        if job.python and (self.name == "mvapich" or self.is_other_abi):
+            return False
         # The OSU programs are built for MVAPICH, whose ABI the other peers share, but for Open MPI.
         return not (job.osu and (self.name == "openmpi" or self.is_other_abi))
+
+    def python_environment(self) -> list[str]:
+        home = PEERS.parent / "apps" / ("openmpi" if self.name == "openmpi" else "mpich")
+        path = ROOT / "bench/python"
+        return ["env", f"PYTHONHOME={home}", f"PYTHONPATH={path}", "PYTHONDONTWRITEBYTECODE=1"]
 
     def osu_command(self, name: str) -> list[str]:
         """Missive's launcher puts Missive in MVAPICH's place by itself."""

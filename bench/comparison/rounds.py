@@ -91,7 +91,8 @@ def entrants_for(rows: list[Row], libraries: list[Library]) -> list[Entrant]:
         for library in runners:
             for label, options in library.settings(job).items():
                 entrants.append(Entrant(library, label, options, job, names))
-        if runners and (bare := [name for row in rows if row.job == job for name in row.bare]):
+        bare = list(dict.fromkeys(name for row in rows if row.job == job for name in row.bare))
+        if runners and bare:
             # Any launcher would do, but a peer's binds the ranks.
             host = max(runners, key=lambda library: library.is_peer != library.is_stock_caf)
             options = next(iter(host.settings(job).values()))

@@ -1,6 +1,8 @@
 """The rows that are compared, and the jobs that they run in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from .bare import bare_loops
 
 
 @dataclass(frozen=True)
@@ -15,11 +17,16 @@ class Job:
     osu: bool = False  # the row's name is a prebuilt OSU program, with its arguments
     actors: bool = False  # Missive runs the program that has actors
     against_caf: bool = False  # the peer is stock CAF, in that program too
+    abi: str = ""  # Missive runs the program that is built for this other ABI of its own
+    python: bool = False  # the program loads mpi4py
     tcp: bool = False  # TCP over loopback takes the place of shared memory
     probed: bool = True  # not if a sample is too long for the hop to stay the same
     rounds: int = 8
     samples: int = 5  # a row and launch
     milliseconds: int = 4  # a sample
+
+
+PLAIN = Job()
 
 
 @dataclass(frozen=True)
@@ -30,18 +37,22 @@ class Row:
     title: str
     name: str
     bare: tuple[str, ...] = ()
-    job: Job = Job()
+    job: Job = PLAIN
     mean: str = ""  # the geometric mean that it counts in, besides that of all rows
 
 
-def transfer(group: str, title: str, name: str, *bare: str) -> Row:
-    return Row(group, f"* {title}", name, bare, mean="transfer")
+def with_bare(group: str, title: str, name: str, job: Job = PLAIN, mean: str = "") -> Row:
+    return Row(group, title, name, bare_loops(name, job.ranks, job.tcp), job, mean)
+
+
+def transfer(group: str, title: str, name: str) -> Row:
+    return with_bare(group, f"* {title}", name, mean="transfer")
 
 
 def one_sided(title: str, name: str, size: int = 8) -> tuple[Row, Row]:
     return (
-        Row("windows", f"{title}, allocated", f"{name}:{size}", mean="one-sided"),
-        Row("windows", f"{title}, created", f"{name}_created:{size}", mean="one-sided"),
+        with_bare("windows", f"{title}, allocated", f"{name}:{size}", mean="one-sided"),
+        with_bare("windows", f"{title}, created", f"{name}_created:{size}", mean="one-sided"),
     )
 
 
@@ -68,20 +79,20 @@ MAILBOX = Job(actors=True, rounds=4, milliseconds=10)
 TCP = Job(tcp=True, rounds=4, milliseconds=10)
 FILES = Job(rounds=3, samples=3, milliseconds=8)
 
-LARGE = ("bare_ring:1500000", "bare_kernel:1500000")
-HUGE = ("bare_ring_stream:24000000", "bare_kernel_stream:24000000")
-
 ROWS = (
-    transfer("pingpong", "ping-pong, 8 B", "pingpong:8", "bare_ring:8", "bare_line:8"),
-    transfer("pingpong", "ping-pong, 3 KB", "pingpong:3000", "bare_ring:3000"),
-    transfer("pingpong", "ping-pong, 48 KB", "pingpong:48000", "bare_ring:48000"),
-    transfer("pingpong", "ping-pong, 1.5 MB", "pingpong:1500000", *LARGE),
-    transfer("pingpong", "1.5 MB in MPI_Alloc_mem", "pingpong:1500000:allocmem", "bare_mapped"),
-    transfer("stream", "stream, 8 B", "stream:8", "bare_ring_stream:8"),
-    transfer("stream", "stream, 24 MB", "stream:24000000", *HUGE),
-    transfer("datatypes", "strided doubles", "strided"),
-    transfer("datatypes", "halo face", "halo"),
-    transfer("datatypes", "indexed doubles", "indexed"),
+    transfer("pingpong", "ping-pong, 8 B", "pingpong:8"),
+    transfer("pingpong", "ping-pong, 3 KB", "pingpong:3000"),
+    transfer("pingpong", "ping-pong, 48 KB", "pingpong:48000"),
+    transfer("pingpong", "ping-pong, 1.5 MB", "pingpong:1500000"),
+    replace(
+        transfer("pingpong", "1.5 MB in MPI_Alloc_mem", "pingpong:1500000:allocmem"),
+        bare=("bare_mapped",),
+    ),
+    transfer("stream", "stream, 8 B", "stream:8"),
+    transfer("stream", "stream, 24 MB", "stream:24000000"),
+    transfer("datatypes", "strided doubles", "strided:50000"),
+    transfer("datatypes", "halo face", "halo:57600"),
+    transfer("datatypes", "indexed doubles", "indexed:60000"),
     transfer("collectives", "barrier", "barrier"),
     transfer("collectives", "allreduce, 8 B", "allreduce:8"),
     transfer("collectives", "iallreduce, 8 B", "iallreduce:8"),
@@ -89,12 +100,12 @@ ROWS = (
     transfer("collectives", "allreduce, 3 MB", "allreduce:3000000"),
     transfer("collectives", "broadcast, 3 MB", "broadcast:3000000"),
     transfer("collectives", "alltoall, 24 KB", "alltoall:24000"),
-    Row("neighbours", "neighbour alltoall, 8 B", "neighbor_alltoall:8"),
-    Row("neighbours", "nonblocking neighbour alltoall, 8 B", "ineighbor_alltoall:8"),
-    Row("neighbours", "neighbour allgather, 3 KB", "neighbor_allgather:3000"),
-    Row("neighbours", "neighbour alltoall, 48 KB", "neighbor_alltoall:48000"),
-    Row("neighbours", "neighbour alltoall, 1.5 MB", "neighbor_alltoall:1500000"),
-    Row("neighbours", "the same, freshly written", "neighbor_alltoall:1500000:fresh"),
+    with_bare("neighbours", "neighbour alltoall, 8 B", "neighbor_alltoall:8"),
+    with_bare("neighbours", "nonblocking neighbour alltoall, 8 B", "ineighbor_alltoall:8"),
+    with_bare("neighbours", "neighbour allgather, 3 KB", "neighbor_allgather:3000"),
+    with_bare("neighbours", "neighbour alltoall, 48 KB", "neighbor_alltoall:48000"),
+    with_bare("neighbours", "neighbour alltoall, 1.5 MB", "neighbor_alltoall:1500000"),
+    with_bare("neighbours", "the same, freshly written", "neighbor_alltoall:1500000:fresh"),
     Row("overheads", "match among 1,500 messages", "match:1500"),
     Row("overheads", "match among 1,500 receives", "match_posted:1500"),
     Row("overheads", "duplicate and free", "duplicate"),
@@ -126,21 +137,23 @@ ROWS = (
     actor("local actors, request", "local_request:8", LOCAL_ACTORS),
     actor("local actors, stream", "local_stream:8", LOCAL_ACTORS),
     actor("typed mailbox against Isend, 8 B", "stream:8", MAILBOX),
-    Row("tcp", "TCP ping-pong, 8 B", "pingpong:8", job=TCP),
-    Row("tcp", "TCP ping-pong, 48 KB", "pingpong:48000", job=TCP),
-    Row("tcp", "TCP ping-pong, 1.5 MB", "pingpong:1500000", job=TCP),
-    Row("tcp", "TCP stream, 8 B", "stream:8", job=TCP),
-    Row("tcp", "TCP stream, 24 MB", "stream:24000000", job=TCP),
-    Row("tcp", "TCP allreduce, 8 B", "allreduce:8", job=TCP),
+    with_bare("tcp", "TCP ping-pong, 8 B", "pingpong:8", job=TCP),
+    with_bare("tcp", "TCP ping-pong, 48 KB", "pingpong:48000", job=TCP),
+    with_bare("tcp", "TCP ping-pong, 1.5 MB", "pingpong:1500000", job=TCP),
+    with_bare("tcp", "TCP stream, 8 B", "stream:8", job=TCP),
+    with_bare("tcp", "TCP stream, 24 MB", "stream:24000000", job=TCP),
+    with_bare("tcp", "TCP allreduce, 8 B", "allreduce:8", job=TCP),
     *(
-        Row("files", f"collective {way}, pieces of {title}", f"file_{way}_all:{size}", job=FILES)
+        with_bare(
+            "files", f"collective {way}, pieces of {title}", f"file_{way}_all:{size}", job=FILES
+        )
         for way in ("write", "read")
         for title, size in (("1 KB", 1000), ("8 KB", 8000), ("48 KB", 48000))
     ),
-    Row("files", "independent write, pieces of 1 KB", "file_write:1000", job=FILES),
-    Row("files", "independent read, pieces of 1 KB", "file_read:1000", job=FILES),
-    Row("files", "contiguous write, 6 MB", "file_write:6000000", job=FILES),
-    Row("files", "contiguous read, 6 MB", "file_read:6000000", job=FILES),
+    with_bare("files", "independent write, pieces of 1 KB", "file_write:1000", job=FILES),
+    with_bare("files", "independent read, pieces of 1 KB", "file_read:1000", job=FILES),
+    with_bare("files", "contiguous write, 6 MB", "file_write:6000000", job=FILES),
+    with_bare("files", "contiguous read, 6 MB", "file_read:6000000", job=FILES),
     Row("files", "open and close", "file_open", job=FILES),
     Row("crowded", "8 ranks on 2 cores: allreduce", "allreduce", ("bare_barrier",), CROWDED),
     Row("startup", "start and end 2 ranks", "start:2", job=START_2),

@@ -3,41 +3,42 @@
 
 #include <mpi.h>
 
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { pingpong, stream, allreduce, row_count };
 enum { window = 64, rounds = 401, interface_count = 4 };
 
-void in_header(int row, int repeats);
-void in_module(int row, int repeats);
-void in_f08(int row, int repeats);
+typedef void loops(int row, int repeats, double* out, double* in, int count, int messages);
+loops in_header, in_module, in_f08;
 
-static void in_c(int row, int repeats) {
+static void in_c(int row, int repeats, double* out, double* in, int count, int messages) {
   MPI_Request requests[window];
-  double numbers[window] = {0};
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   for (int repeat = 0; repeat < repeats; ++repeat) {
     if (row == pingpong) {
       if (rank == 0)
-        MPI_Send(numbers, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);
-      MPI_Recv(numbers, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Send(out, count, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);
+      MPI_Recv(in, count, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
       if (rank == 1)
-        MPI_Send(numbers, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
+        MPI_Send(out, count, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
     } else if (row == stream) {
-      for (int slot = 0; slot < window; ++slot)
+      for (int slot = 0; slot < messages; ++slot)
         if (rank == 0)
-          MPI_Isend(&numbers[slot], 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD, &requests[slot]);
+          MPI_Isend(&out[(ptrdiff_t)slot * count], count, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD,
+                    &requests[slot]);
         else
-          MPI_Irecv(&numbers[slot], 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &requests[slot]);
-      MPI_Waitall(window, requests, MPI_STATUSES_IGNORE);
+          MPI_Irecv(&in[(ptrdiff_t)slot * count], count, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD,
+                    &requests[slot]);
+      MPI_Waitall(messages, requests, MPI_STATUSES_IGNORE);
       if (rank == 0)
-        MPI_Recv(numbers, 0, MPI_DOUBLE, 1, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Recv(in, 0, MPI_DOUBLE, 1, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
       else
-        MPI_Send(numbers, 0, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD);
+        MPI_Send(out, 0, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD);
     } else {
-      MPI_Allreduce(&numbers[0], &numbers[1], 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+      MPI_Allreduce(out, in, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     }
   }
 }
@@ -49,7 +50,9 @@ static int compare(const void* left, const void* right) {
 
 /* Gives each interface's median time for one message or call, in nanoseconds. */
 static void measure(int row, double medians[interface_count]) {
-  void (*const loops[interface_count])(int, int) = {in_c, in_header, in_module, in_f08};
+  loops* const interfaces[interface_count] = {in_c, in_header, in_module, in_f08};
+  double out[window] = {0};
+  double in[window] = {0};
   const int messages[row_count] = {2, window, 1};
   const int repeats = row == stream ? 100 : 500;
   static double times[interface_count][rounds];
@@ -57,7 +60,7 @@ static void measure(int row, double medians[interface_count]) {
     for (int interface = 0; interface < interface_count; ++interface) {
       MPI_Barrier(MPI_COMM_WORLD);
       const double start = MPI_Wtime();
-      loops[interface](row, repeats);
+      interfaces[interface](row, repeats, out, in, 1, window);
       times[interface][round] = (MPI_Wtime() - start) * 1e9 / repeats / messages[row];
     }
   }

@@ -1,4 +1,4 @@
-// Bare loops: what the hardware allows, with no MPI in the timed part.
+// Bare loops between two ranks: what the hardware allows, with no MPI in the timed part.
 
 #include "bench/rows/bare_links.hpp"
 #include "bench/rows/catalog.hpp"
@@ -42,27 +42,6 @@ private:
   Link link_{{out(), in(), size(), static_cast<std::size_t>(rank())}};
 };
 
-/// Every rank counts itself in, then yields until all have.
-class bare_barrier : public row {
-public:
-  explicit bare_barrier(const parameters& /*given*/) {}
-
-  double run(long iterations) override {
-    return time_each(iterations, [&] {
-      expected_ += static_cast<std::uint64_t>(ranks());
-      arrivals_->increment();
-      arrivals_->await(expected_, 0);
-    });
-  }
-
-  bool check(std::uint64_t /*stamp*/) override { return arrivals_->read() == expected_; }
-
-private:
-  shared_mapping mapping_{sizeof(counter)};
-  counter* arrivals_ = mapping_.as<counter>();
-  std::uint64_t expected_ = 0;
-};
-
 row_pointer make_bare_mapped(const parameters& given) {
   parameters shared = given;
   shared.memory = memory_kind::shared;
@@ -82,7 +61,8 @@ std::span<const row_kind> bare_rows() {
       {"bare_ring_stream", make_row<bare_stream<ring_link>>, 8, 2, "stream through a ring"},
       {"bare_kernel_stream", make_row<bare_stream<kernel_link>>, 24'000'000, 2,
        "stream, each rank kernel-copies half"},
-      {"bare_barrier", make_row<bare_barrier>, 1, any_ranks, "flat barrier that yields"},
+      {"bare_tcp", make_row<bare_pingpong<socket_link>>, 8, 2, "ping-pong over TCP"},
+      {"bare_tcp_stream", make_row<bare_stream<socket_link>>, 8, 2, "stream over TCP"},
   });
   return table;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "bench/rows/buffer.hpp"
+#include "bench/rows/socket_ring.hpp"
 
 #include <sys/prctl.h>
 #include <sys/uio.h>
@@ -113,6 +114,18 @@ private:
   std::uint64_t sent_ = 0;
   std::uint64_t room_ = slots_;
   std::uint64_t received_ = 0;
+};
+
+class socket_link {
+public:
+  explicit socket_link(const link_ends& ends) : ends_(ends) {}
+
+  void send(std::size_t offset) { ring_.trade({ends_.out.data() + offset, ends_.size}, {}); }
+  void receive(std::size_t offset) { ring_.trade({}, {ends_.in.data() + offset, ends_.size}); }
+
+private:
+  link_ends ends_;
+  socket_ring ring_;
 };
 
 /// Reaches the peer's buffers through the kernel.

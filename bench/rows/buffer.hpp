@@ -102,6 +102,23 @@ private:
   buffer in_;
 };
 
+/// A row of doubles. Element `i` of a rank's send buffer is `(stamp + i) * (rank + 1)`.
+class numeric_row : public transfer_row {
+public:
+  numeric_row(const parameters& given, std::size_t slots)
+      : transfer_row(given, slots, sizeof(double)) {}
+
+  void prepare(std::uint64_t stamp) override {
+    for (double& number : numbers_of(out()))
+      number = static_cast<double>(stamp++) * (rank() + 1);
+  }
+
+protected:
+  static std::span<double> numbers_of(const buffer& memory) {
+    return {reinterpret_cast<double*>(memory.data()), memory.bytes().size() / sizeof(double)};
+  }
+};
+
 /// A row in which only rank 0 sends.
 class one_way_row : public transfer_row {
 public:

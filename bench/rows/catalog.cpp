@@ -12,10 +12,9 @@ namespace {
 constexpr std::size_t largest_size = 2'000'000'000;
 
 auto topics() {
-  return std::array{program_rows,    point_to_point_rows(), mode_rows(),
-                    datatype_rows(), collective_rows(),     collective_form_rows(),
-                    threaded_rows(), one_sided_rows(),      file_rows(),
-                    bare_rows()};
+  return std::array{program_rows,      point_to_point_rows(),  mode_rows(),     datatype_rows(),
+                    collective_rows(), collective_form_rows(), threaded_rows(), one_sided_rows(),
+                    file_rows(),       language_rows(),        bare_rows(),     bare_group_rows()};
 }
 
 const row_kind& find_kind(const std::string& name) {

@@ -33,7 +33,9 @@ std::span<const row_kind> collective_form_rows();
 std::span<const row_kind> threaded_rows();
 std::span<const row_kind> file_rows();
 std::span<const row_kind> one_sided_rows();
+std::span<const row_kind> language_rows();
 std::span<const row_kind> bare_rows();
+std::span<const row_kind> bare_group_rows();
 /// What a program that links more than MPI adds. Its names come first.
 inline constinit std::span<const row_kind> program_rows;
 

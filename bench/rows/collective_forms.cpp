@@ -36,11 +36,11 @@ enum class collective : std::uint8_t {
   exscan,
 };
 
-class collective_in_form : public transfer_row {
+class collective_in_form : public numeric_row {
 public:
   collective_in_form(const parameters& given, collective which)
-      : transfer_row(given, has_blocks(which) ? world_size() : 1, sizeof(double)), which_(which),
-        form_(given.form), length_(count() / static_cast<int>(sizeof(double))) {
+      : numeric_row(given, has_blocks(which) ? world_size() : 1), which_(which), form_(given.form),
+        length_(count() / static_cast<int>(sizeof(double))) {
     for (int other = 0; other < ranks(); ++other) {
       lengths_.push_back(length_);
       starts_.push_back(other * length_);
@@ -54,11 +54,6 @@ public:
       MPI_Request_free(&request_);
   }
 
-  void prepare(std::uint64_t stamp) override {
-    for (std::uint64_t index = 0; double& term : terms_of(out()))
-      term = static_cast<double>(stamp + index++) * (rank() + 1);
-  }
-
   double run(long iterations) override {
     return time_each(iterations, [&] {
       out().produce();
@@ -68,7 +63,7 @@ public:
   }
 
   bool check(std::uint64_t stamp) override {
-    for (int index = 0; const double found : terms_of(in())) {
+    for (int index = 0; const double found : numbers_of(in())) {
       const std::optional<origin> from = origin_of(index++);
       if (from && found != static_cast<double>(stamp + from->index) * from->weight)
         return false;
@@ -87,10 +82,6 @@ private:
     using enum collective;
     return (which >= gather && which <= alltoallw) || which == reduce_scatter ||
            which == reduce_scatter_block;
-  }
-
-  static std::span<double> terms_of(const buffer& memory) {
-    return {reinterpret_cast<double*>(memory.data()), memory.bytes().size() / sizeof(double)};
   }
 
   [[nodiscard]] std::optional<origin> origin_of(int index) const {

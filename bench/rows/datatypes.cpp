@@ -110,13 +110,17 @@ layout nested(int doubles) {
   return made;
 }
 
-/// Makes, commits and frees an indexed datatype.
+/// Makes, commits and frees an indexed datatype, and perhaps packs with it once.
 class building : public row {
 public:
-  explicit building(const parameters& given)
+  building(const parameters& given, bool packs)
       : doubles_(static_cast<int>(round_up(given.size, sizeof(double)) / sizeof(double))),
         shape_(indexed(doubles_)) {
     MPI_Type_free(&shape_.type);
+    if (packs) {
+      spread_.resize(static_cast<std::size_t>(shape_.starts.back()) + shape_.lengths.back());
+      packed_.resize(static_cast<std::size_t>(doubles_));
+    }
   }
 
   double run(long iterations) override {
@@ -124,7 +128,12 @@ public:
       MPI_Type_indexed(static_cast<int>(shape_.starts.size()), shape_.lengths.data(),
                        shape_.starts.data(), MPI_DOUBLE, &shape_.type);
       MPI_Type_commit(&shape_.type);
-      MPI_Type_size(shape_.type, &bytes_);
+      bytes_ = 0;
+      if (packed_.empty())
+        MPI_Type_size(shape_.type, &bytes_);
+      else
+        MPI_Pack(spread_.data(), 1, shape_.type, packed_.data(),
+                 doubles_ * static_cast<int>(sizeof(double)), &bytes_, MPI_COMM_WORLD);
       MPI_Type_free(&shape_.type);
     });
   }
@@ -136,6 +145,8 @@ public:
 private:
   int doubles_;
   layout shape_;
+  std::vector<double> spread_;
+  std::vector<double> packed_;
   int bytes_ = 0;
 };
 
@@ -194,7 +205,8 @@ std::span<const row_kind> datatype_rows() {
       {"indexed", make_typed<indexed>, 60'000, 2, "ping-pong of irregular short blocks"},
       {"struct", make_typed<records>, 60'000, 2, "ping-pong of two of each record's three fields"},
       {"nested", make_typed<nested>, 60'000, 2, "ping-pong of vectors of vectors of short blocks"},
-      {"build_type", make_row<building>, 60'000, any_ranks, "Type_indexed, commit and free"},
+      {"build_type", make_row<building, false>, 60'000, any_ranks, "Type_indexed, commit and free"},
+      {"use_type_once", make_row<building, true>, 60'000, any_ranks, "the same, with one Pack"},
   });
   return table;
 }

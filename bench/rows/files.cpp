@@ -1,7 +1,9 @@
 // Access to one file in the temporary folder. It stays in the page cache, so no row times a disk.
 
+#include "bench/rows/buffer.hpp"
 #include "bench/rows/catalog.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -117,6 +119,46 @@ private:
   MPI_File file_ = open_file(shared_path(), MPI_MODE_DELETE_ON_CLOSE);
 };
 
+/// Each rank moves its 6 MB in one system call.
+class bare_file final : public row {
+public:
+  bare_file(const parameters& /*given*/, way direction) : direction_(direction) {
+    require(file_ >= 0, "open");
+    MPI_Barrier(MPI_COMM_WORLD);
+    ::unlink(path_.c_str());
+  }
+  ~bare_file() override { ::close(file_); }
+
+  void prepare(std::uint64_t stamp) override {
+    fill(data_, stamp);
+    move(way::write);
+  }
+
+  double run(long iterations) override {
+    return time_each(iterations, [&] { move(direction_); });
+  }
+
+  bool check(std::uint64_t stamp) override {
+    move(way::read);
+    return holds(data_, stamp);
+  }
+
+private:
+  void move(way direction) {
+    const auto offset = static_cast<off_t>(rank() * data_.size());
+    const ssize_t moved = direction == way::read
+                              ? ::pread(file_, data_.data(), data_.size(), offset)
+                              : ::pwrite(file_, data_.data(), data_.size(), offset);
+    require(moved == std::ssize(data_), "moving data through a file");
+  }
+
+  way direction_;
+  std::string path_ = shared_path();
+  int file_ = ::open(path_.c_str(), O_RDWR | O_CREAT, S_IRUSR | S_IWUSR);
+  buffer memory_{bytes_a_rank, {}, 0};
+  std::span<std::byte> data_ = memory_.bytes();
+};
+
 class file_open final : public row {
 public:
   explicit file_open(const parameters& /*given*/) {}
@@ -150,6 +192,9 @@ constexpr std::array kinds{
     row_kind{"file_read", make_row<file_access, way::read, independent>, 64, any_ranks,
              "the same, read independently"},
     row_kind{"file_open", make_row<file_open>, 1, any_ranks, "open and close a file"},
+    row_kind{"bare_write", make_row<bare_file, way::write>, 1, any_ranks,
+             "6 MB a rank, in one call"},
+    row_kind{"bare_read", make_row<bare_file, way::read>, 1, any_ranks, "the same, read"},
 };
 
 } // namespace

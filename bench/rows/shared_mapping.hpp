@@ -37,6 +37,8 @@ private:
 /// A number that only grows, by which one rank tells another how far it is.
 class counter {
 public:
+  static constexpr unsigned usual_spins = 100'000;
+
   void publish(std::uint64_t value) { value_.store(value, std::memory_order_release); }
 
   std::uint64_t increment() { return value_.fetch_add(1, std::memory_order_acq_rel) + 1; }
@@ -44,7 +46,7 @@ public:
   [[nodiscard]] std::uint64_t read() const { return value_.load(std::memory_order_acquire); }
 
   /// Waits for at least `value`. It yields after `spins` tries, in case the writer needs this core.
-  void await(std::uint64_t value, unsigned spins = 100'000) const {
+  void await(std::uint64_t value, unsigned spins = usual_spins) const {
     for (unsigned tries = 0; read() < value; ++tries)
       if (tries >= spins)
         sched_yield();
