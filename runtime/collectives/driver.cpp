@@ -1,6 +1,7 @@
 #include "runtime/collectives/driver.hpp"
 
 #include "base/error.hpp"
+#include "runtime/progress/shard.hpp"
 
 #include <algorithm>
 #include <new>
@@ -86,6 +87,28 @@ suspendable_operation::suspendable_operation(communicator& team, form how)
   promise_.done.store(true, std::memory_order_relaxed);
 }
 
+// The call before a parked one has yet to be resumed by the shard's owner, and so will see it.
+void suspendable_operation::suspend() noexcept {
+  shard& home = team_->actor().shard_at(promise_.shard);
+  home.owner().run([&] {
+    if (!exchange_.paused().goal->is_far_off() || holds())
+      return home.suspend_as_owner(*this);
+    team_state& state = team_->collective_state();
+    state.parked.push(*this);
+    state.has_parked.store(true, std::memory_order_relaxed);
+  });
+}
+
+void suspendable_operation::unpark_next() noexcept {
+  shard& home = team_->actor().shard_at(promise_.shard);
+  home.owner().run([&] {
+    team_state& state = team_->collective_state();
+    if (!state.parked.empty())
+      home.suspend_as_owner(state.parked.pop());
+    state.has_parked.store(!state.parked.empty(), std::memory_order_relaxed);
+  });
+}
+
 // An algorithm only notes where it paused. It is handed over here, once it has left the stack,
 // because another thread may then resume it, and even destroy the operation, at any moment.
 template <class Step>
@@ -101,7 +124,7 @@ bool suspendable_operation::advance(Step step) noexcept {
     is_over = exchange_.holds();
   }
   if (!is_over) {
-    team_->actor().suspend(promise_.shard, *this);
+    suspend();
     return false;
   }
   algorithm_ = {};
@@ -123,8 +146,11 @@ void suspendable_operation::resume() noexcept {
     if (paused)
       paused.resume();
   };
-  if (advance(step))
-    team_->actor().complete(promise_);
+  if (!advance(step))
+    return;
+  if (team_->collective_state().has_parked.load(std::memory_order_relaxed)) [[unlikely]]
+    unpark_next();
+  team_->actor().complete(promise_);
 }
 
 } // namespace missive::collectives

@@ -51,6 +51,9 @@ private:
   [[nodiscard]] wait_subject subject() const noexcept final { return exchange_.subject(); }
   void resume() noexcept final;
 
+  void suspend() noexcept;
+  void unpark_next() noexcept;
+
   template <class Step>
   [[nodiscard]] bool advance(Step step) noexcept;
 

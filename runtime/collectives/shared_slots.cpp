@@ -57,6 +57,10 @@ public:
     return count_.load(std::memory_order_acquire) >= goal_;
   }
 
+  [[nodiscard]] bool is_far_off() const noexcept override {
+    return count_.load(std::memory_order_acquire) + 8 < goal_;
+  }
+
 private:
   const std::atomic<std::uint64_t>& count_;
   std::uint64_t goal_;

@@ -1,5 +1,9 @@
 #pragma once
 
+#include "base/intrusive_queue.hpp"
+#include "runtime/progress/condition.hpp"
+
+#include <atomic>
 #include <cstdint>
 #include <memory>
 
@@ -36,6 +40,11 @@ struct team_state {
   /// All members are on one crowded host.
   bool shares_cores = false;
   bool knows_hosts = false;
+
+  /// Nonblocking calls far back in the queue for the slots, which the progress loop needn't look
+  /// at. Unlike the rest, they belong to the home shard's owner.
+  intrusive_queue<continuation> parked;
+  std::atomic<bool> has_parked = false;
 };
 
 } // namespace missive::collectives

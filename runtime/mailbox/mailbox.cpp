@@ -66,13 +66,26 @@ void mailbox::hash_next_arrival() {
   oldest_unhashed_ = oldest_unhashed_->newer;
 }
 
-arrival* mailbox::search_arrivals(const envelope& pattern) {
-  if (pattern.has_wildcard()) {
-    arrival* message = oldest_;
-    while (message != nullptr && !pattern.accepts(message->label))
-      message = message->newer;
-    return message;
+arrival* mailbox::search_with_wildcard(const envelope& pattern) {
+  // Indexing a message costs as much as passing it about this often.
+  constexpr std::size_t longest_scan = 256;
+  if (arrival* const found = indexed_arrivals_.find(pattern))
+    return found;
+  arrival* const first = newest_indexed_ != nullptr ? newest_indexed_->newer : oldest_;
+  arrival* found = first;
+  std::size_t passed = 0;
+  for (; found != nullptr && !pattern.accepts(found->label); found = found->newer)
+    ++passed;
+  for (arrival* next = first; passed > longest_scan && next != found; next = next->newer) {
+    indexed_arrivals_.add(*next);
+    newest_indexed_ = next;
   }
+  return found;
+}
+
+arrival* mailbox::search_arrivals(const envelope& pattern) {
+  if (pattern.has_wildcard())
+    return search_with_wildcard(pattern);
   if (!hashed_arrivals_.empty())
     if (arrival* const found = hashed_arrivals_.find(pattern))
       return found;
@@ -90,6 +103,11 @@ arrival* mailbox::find_offer(const envelope& label, const link& from, std::uint3
 }
 
 arrival::owner mailbox::take(arrival& message) noexcept {
+  if (!indexed_arrivals_.empty()) [[unlikely]] {
+    indexed_arrivals_.remove(message);
+    if (&message == newest_indexed_)
+      newest_indexed_ = message.older;
+  }
   if (message.next != nullptr)
     hashed_arrivals_.remove(message);
   else if (&message == oldest_unhashed_)

@@ -4,6 +4,7 @@
 #include "runtime/mailbox/arrival.hpp"
 #include "runtime/mailbox/match_table.hpp"
 #include "runtime/mailbox/request.hpp"
+#include "runtime/mailbox/wildcard_index.hpp"
 
 #include <atomic>
 
@@ -77,6 +78,7 @@ private:
   void hash(request& receive);
   void unhash(request& receive) noexcept;
   [[nodiscard]] arrival* search_arrivals(const envelope& pattern);
+  [[nodiscard]] arrival* search_with_wildcard(const envelope& pattern);
   void hash_next_arrival();
 
   // Most programs receive in the order of sending, which needs no hashing. So both sides wait in
@@ -94,6 +96,9 @@ private:
   arrival* oldest_unhashed_ = nullptr;
   match_table<arrival> hashed_arrivals_;
   std::atomic<std::uint64_t> arrivals_{0};
+  // Has the messages up to `newest_indexed_`, which a long search with a wildcard has passed.
+  wildcard_index indexed_arrivals_;
+  arrival* newest_indexed_ = nullptr;
 };
 
 } // namespace missive

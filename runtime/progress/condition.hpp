@@ -28,8 +28,11 @@ public:
   /// condition on shared memory asks its writers to `shared_heap::ring` this rank from now on.
   virtual void arm() const noexcept {}
 
-  /// Under the same rules as `holds`.
+  // These two are under the same rules as `holds`.
+
   [[nodiscard]] virtual wait_subject subject() const noexcept { return {}; }
+  /// Whether several other collectives of this rank have to finish first.
+  [[nodiscard]] virtual bool is_far_off() const noexcept { return false; }
 
 protected:
   ~condition() = default;

@@ -148,6 +148,25 @@ static void revoking_wakes_all(void) {
   MPI_Comm_free(&team);
 }
 
+static void revoking_ends_a_long_queue_of_collectives(void) {
+  enum { calls = 600 };
+  MPI_Request requests[calls];
+  MPI_Comm team = MPI_COMM_NULL;
+  MPI_Comm_dup(WORLD, &team);
+  MPI_Comm_set_errhandler(team, MPI_ERRORS_RETURN);
+  for (int call = 0; call < calls; ++call)
+    MPI_Ibarrier(team, &requests[call]);
+  EXPECT(MPI_Waitall(calls, requests, MPI_STATUSES_IGNORE) == MPI_SUCCESS);
+  for (int call = 0; rank != 0 && call < calls; ++call)
+    MPI_Ibarrier(team, &requests[call]);
+  MPI_Barrier(WORLD);
+  if (rank == 0)
+    MPIX_Comm_revoke(team);
+  for (int call = 0; rank != 0 && call < calls; ++call)
+    EXPECT(class_of(MPI_Wait(&requests[call], MPI_STATUS_IGNORE)) == MPIX_ERR_REVOKED);
+  MPI_Comm_free(&team);
+}
+
 static void errors_stay_fatal_by_default(void) {
   if (rank == size - 1)
     (void)raise(SIGKILL);
@@ -164,6 +183,7 @@ int main(int argc, char** argv) {
       SCENARIO(all_agree),
       SCENARIO(shrinking_closes_ranks),
       SCENARIO(revoking_wakes_all),
+      SCENARIO(revoking_ends_a_long_queue_of_collectives),
       SCENARIO(errors_stay_fatal_by_default),
   };
   return run_scenario(argc, argv, all, sizeof all / sizeof *all);

@@ -29,8 +29,9 @@ class Recovery(JobTest):
 
     def test_revoking_needs_no_option(self) -> None:
         for launcher in *LAUNCHERS, (MPIEXEC, "--timeout", 20, "-n", 4):
-            result = run(*launcher, RECOVERING, "revoking_wakes_all")
-            self.assertEqual(self.output(result) + result.stderr, "")
+            for scenario in "revoking_wakes_all", "revoking_ends_a_long_queue_of_collectives":
+                result = run(*launcher, RECOVERING, scenario)
+                self.assertEqual(self.output(result) + result.stderr, "")
 
     def test_errors_stay_fatal_by_default(self) -> None:
         result = run(*SURVIVE, "-n", 3, RECOVERING, "errors_stay_fatal_by_default")

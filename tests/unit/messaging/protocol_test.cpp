@@ -95,6 +95,45 @@ TEST_CASE("thousands of pending receives each get their own message") {
   CHECK(received == tags);
 }
 
+TEST_CASE("among thousands of held messages, each pattern finds the oldest that it accepts") {
+  const local_job job({.ranks = 3});
+  constexpr int each = 1500;
+  std::deque<request> sends;
+  std::deque<int> numbers;
+  struct held {
+    envelope label;
+    int number;
+  };
+  std::vector<held> expected;
+  // One sender at a time, so that the order of arrival is known.
+  const auto send_many = [&](int source) {
+    for (int index = 0; index < each; ++index) {
+      const int tag = index / 2;
+      int& number = numbers.emplace_back(static_cast<int>(numbers.size()));
+      start_send(sends.emplace_back(), job.world(source).to(0, tag), bytes_of(number));
+      expected.push_back({job.world(0).from(source, tag).label, number});
+    }
+    settle(job);
+  };
+  send_many(1);
+  send_many(2);
+  for (std::mt19937 random(1); !expected.empty();) {
+    if (expected.size() == each && numbers.size() < std::size_t{3} * each)
+      send_many(1);
+    const envelope chosen = expected[random() % expected.size()].label;
+    const selector pattern = job.world(0).from(random() % 2 == 0 ? any_source : chosen.source,
+                                               random() % 3 == 0 ? any_tag : chosen.tag);
+    const auto oldest = std::ranges::find_if(
+        expected, [&](const held& message) { return pattern.label.accepts(message.label); });
+    int received = -1;
+    request receive;
+    start_receive(receive, pattern, bytes_of(received));
+    job.progress_until([&] { return receive.is_done(); });
+    REQUIRE(received == oldest->number);
+    expected.erase(oldest);
+  }
+}
+
 /// Each rank echoes what it gets, from and into a shared buffer or an ordinary one.
 bool echo(communicator& world, std::size_t bytes, bool shared) {
   shared_heap& heap = *world.actor().heap();
