@@ -70,10 +70,10 @@ shard_set rank_actor::unarmed(shard_set shards) const noexcept {
   return result;
 }
 
-inline bool rank_actor::poll(shard_set shards) {
+inline bool rank_actor::poll(shard_set shards, bool is_choosy) {
+  const auto who = is_choosy ? shard::poller::choosy_waiter : shard::poller::waiter;
   bool happened = false;
-  for_each_bit(shards,
-               [&](unsigned index) { happened |= shards_[index]->poll(shard::poller::waiter); });
+  for_each_bit(shards, [&](unsigned index) { happened |= shards_[index]->poll(who); });
   return happened;
 }
 
@@ -94,7 +94,7 @@ void rank_actor::wait(shard_set shards, const condition& goal) {
       idle_since = recording::note_waiting(idle_since);
   };
   for (std::uint8_t busy_polls = 0;;) {
-    bool happened = poll(shards);
+    bool happened = poll(shards, true);
     if (goal.holds())
       return;
     if (!happened) {

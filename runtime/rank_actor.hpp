@@ -98,7 +98,7 @@ public:
 private:
   [[nodiscard]] shard_set own_shards() const noexcept;
   [[nodiscard]] shard_set unarmed(shard_set shards) const noexcept;
-  bool poll(shard_set shards);
+  bool poll(shard_set shards, bool is_choosy = false);
   bool sleep(shard_set shards, const condition& goal);
 
   std::array<std::unique_ptr<shard>, shard_count> shards_;

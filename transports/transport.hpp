@@ -36,6 +36,9 @@ public:
   /// there itself, and then passes that place to `on_frame` as the payload.
   [[nodiscard]] virtual std::span<std::byte> landing(std::uint8_t /*kind*/) { return {}; }
 
+  /// Whether a channel that `is_ahead` had better keep its frames for a later poll.
+  [[nodiscard]] virtual bool can_wait() noexcept { return false; }
+
   /// The oldest copy that `channel::start_get` began has ended. It may send.
   virtual void on_got(bool /*failed*/) {}
 
@@ -130,6 +133,8 @@ public:
   frame_sink* sink = nullptr;
   bool takes_loans = false;
   bool is_borrowing = false;
+  /// The sink sets this while it holds much of the peer's that nobody has asked for.
+  bool is_ahead = false;
 
 protected:
   /// `try_send`, for a final class to inline.

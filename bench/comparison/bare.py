@@ -50,9 +50,7 @@ def bare_loops(name: str, ranks: int, tcp: bool) -> tuple[str, ...]:
     style = [word for word in words if word in ("unaligned", "fresh")]
     if operation.startswith("file_"):
         return ("bare_read",) if "read" in operation else ("bare_write",)
-    if operation in ("barrier", "split", "cartesian"):
-        size = 8
-    elif operation in ("waitany", "testsome"):
+    if operation in ("waitany", "testsome"):
         operation, size = "stream", 8
     loops = over_tcp(operation, ranks) if tcp else in_shared_memory(operation, size, ranks)
     return tuple(":".join((loop, str(size), *style)) for loop in loops)

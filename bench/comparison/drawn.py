@@ -30,6 +30,7 @@ COLLECTIVES = (
     *("Reduce_scatter_block", "Scan", "Exscan"),
 )
 FORMS = ("", ":nonblocking", ":persistent")
+WITHOUT_DATA = ("Barrier", "split", "cartesian")
 NEIGHBOURHOODS = ("neighbor_alltoall", "ineighbor_alltoall", "neighbor_allgather")
 
 
@@ -90,6 +91,8 @@ def wide_rows(seed: int) -> list[Row]:
         for ranks in 2, generator.choice((3, 8, 32)):
             job = on_some_transport(replace(PAIR, ranks=ranks, crowded=ranks > 2))
             size = draw_size(generator, 256 * MEGABYTE / ranks**3, 0, 1)
+            if name.split(":")[0] in WITHOUT_DATA:
+                size = 8
             add(name, size, "collective" if ranks == 2 else "crowded collective", job)
     return rows
 

@@ -49,7 +49,7 @@ public:
   /// Setting up takes about 40 microseconds: what this many turns would have saved.
   static constexpr std::uint64_t turns_before_setup = 512;
   /// On a crowded host a turn saves context switches, and counts this many times.
-  static constexpr std::uint64_t crowded_weight = 16;
+  static constexpr std::uint64_t crowded_weight = 64;
   /// Each takes one of the mappings that the kernel allows a process.
   static constexpr int most_in_a_process = 1024;
 

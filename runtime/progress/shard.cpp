@@ -23,7 +23,6 @@ shard::shard(unsigned index, transport& carrier, sleepers& asleep, const rank_op
             carrier.bell(),
             static_cast<std::size_t>(options.tuning.eager_limit),
             credit_for_each_peer(options),
-            options.crowded,
             options.job_size},
       self_(options.self), endpoint_(carrier.open(index, *this)),
       any_thread_runs_user_code_(options.multithreaded), sleepers_(asleep), heap_(carrier.heap()) {}
@@ -96,7 +95,7 @@ intrusive_queue<continuation> shard::take_ready(bool may_run_user_code) {
 
 bool shard::poll_and_resume(poller who) {
   // Taking the lock just to find nothing would hold up the thread that has work to do.
-  if (who == poller::waiter && is_armed() && !has_suspended() &&
+  if (who <= poller::choosy_waiter && is_armed() && !has_suspended() &&
       (home_.bell.rung() & only_shard(index())) == 0)
     return false;
   // Not in the command: the lock's holder may run that for us, but we resume what it finds.
@@ -106,11 +105,11 @@ bool shard::poll_and_resume(poller who) {
   const auto command = [&] {
     if (who != poller::background)
       count_poll();
-    happened = handle_events();
+    happened = handle_events(who == poller::choosy_waiter);
     if (has_suspended())
       ready = take_ready(may_run_user_code);
   };
-  if (who == poller::waiter)
+  if (who <= poller::choosy_waiter)
     owner_.try_run(command);
   else
     owner_.run(command);

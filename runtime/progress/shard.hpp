@@ -35,6 +35,8 @@ public:
   enum class poller {
     /// A thread of the program, which leaves the poll out if another is at it.
     waiter,
+    /// The same while it will soon poll again, and so may pass over peers that are ahead.
+    choosy_waiter,
     /// The same after a sleep: the ring that woke it woke nobody else.
     woken,
     background,
@@ -42,10 +44,10 @@ public:
 
   /// Handles what has arrived and resumes what is ready. Returns whether anything happened.
   bool poll(poller who) {
-    if (who == poller::waiter) {
+    if (who <= poller::choosy_waiter) {
       if (const ownership::bias owned(owner_); owned && !has_suspended()) [[likely]] {
         count_poll();
-        return handle_events();
+        return handle_events(who == poller::choosy_waiter);
       }
     }
     return poll_and_resume(who);
@@ -121,7 +123,8 @@ public:
   }
 
   /// Handles frames, and retries what found its channel full.
-  bool handle_events() try {
+  bool handle_events(bool is_choosy = false) try {
+    home_.is_choosy = is_choosy;
     bool happened = endpoint_->poll();
     if (is_stalled()) [[unlikely]]
       happened |= resume_stalled();

@@ -101,6 +101,29 @@ inline bool link::receive_whole(request& receive, const std::byte* payload, std:
   return home_.inbound.has_receives();
 }
 
+inline void link::hold(arrival& message) noexcept {
+  home_.inbound.hold(message);
+  held_bytes_ += message.terms.is_eager ? message.terms.bytes : 0;
+  wire_.is_ahead = held_bytes_ > thresholds::ahead + further_lead_;
+}
+
+inline void link::note_taken(const arrival& message) noexcept {
+  held_bytes_ -= message.terms.is_eager ? message.terms.bytes : 0;
+  further_lead_ = 0;
+  polls_put_off_ = 0;
+  wire_.is_ahead = held_bytes_ > thresholds::ahead;
+}
+
+// A rank that waits for a slow peer would otherwise copy all that the fast ones can send. But what
+// it waits for may lie further back in this channel, so the peer's lead doubles now and then.
+bool link::can_wait() noexcept {
+  if (home_.is_choosy && ++polls_put_off_ == 0) {
+    further_lead_ = 2 * held_bytes_;
+    wire_.is_ahead = false;
+  }
+  return home_.is_choosy && wire_.is_ahead;
+}
+
 bool link::on_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
                     std::size_t size) {
   if (static_cast<frame_kind>(kind) != frame_kind::whole)
@@ -119,8 +142,8 @@ bool link::on_frame(std::uint8_t kind, frame_header header, const std::byte* pay
   }
   arrival& message = arrival::make(label, *this, {size, 0, true, false, false, 0}, size);
   copy_bytes(message.body(), payload, size);
-  home_.inbound.hold(message);
-  return true;
+  hold(message);
+  return !(wire_.is_ahead && home_.is_choosy);
 }
 
 [[gnu::noinline]] bool link::on_other_frame(std::uint8_t kind, frame_header header,
@@ -129,7 +152,7 @@ bool link::on_frame(std::uint8_t kind, frame_header header, const std::byte* pay
     return true;
   const bool was_receiving = is_receiving();
   dispatch(static_cast<frame_kind>(kind), header, payload, size);
-  return !was_receiving || is_receiving();
+  return (!was_receiving || is_receiving()) && !(wire_.is_ahead && home_.is_choosy);
 }
 
 std::span<std::byte> link::landing(std::uint8_t kind) {
@@ -197,7 +220,7 @@ void link::on_announce(envelope label, const std::byte* payload, std::size_t siz
     const std::size_t memory_bytes = terms.is_exposed ? sizeof(remote_memory) : 0;
     held = &arrival::make(label, *this, terms, terms.is_eager ? terms.bytes : memory_bytes);
     std::memcpy(held->body(), memory, memory_bytes);
-    home_.inbound.hold(*held);
+    hold(*held);
   }
   if (check_) [[unlikely]]
     held != nullptr ? check_->hold(*held) : check_->verify(*receive);
@@ -211,6 +234,7 @@ void link::on_announce(envelope label, const std::byte* payload, std::size_t siz
 
 void link::receive_held(request& receive, arrival::owner message) {
   const offer& terms = message->terms;
+  note_taken(*message);
   receive.label = message->label;
   accept(receive, terms.bytes);
   if (check_) [[unlikely]]
@@ -258,6 +282,7 @@ void link::on_retract(const envelope& label, std::uint32_t token) {
     if (found == eager_.held)
       fail_malformed_frame();
     const arrival::owner message = home_.inbound.take(*found);
+    note_taken(*message);
     out_.post(frame_kind::retracted, {token, 0});
     if (message->terms.is_eager)
       repay(message->terms.bytes);
@@ -322,9 +347,9 @@ void link::on_granted_piece(const std::byte* piece, std::size_t size) {
 reach link::choose_reach(const request& receive, const remote_memory& source) {
   if (!is_plain_copy(receive))
     return reach::none;
-  // Two copies through the channel, on two cores at once, beat the kernel's one, which pins every
-  // page first. But they need both ranks running, and large pieces.
-  const bool channel_suits = !home_.crowded && wire_.max_payload >= thresholds::roomy_channel;
+  // Two copies through the channel beat the kernel's one, which pins every
+  // page first. But they need large pieces.
+  const bool channel_suits = wire_.max_payload >= thresholds::roomy_channel;
   const reach way = wire_.reaches(source);
   const bool is_slow = way == reach::through_kernel ||
                        (way == reach::mapped && receive.bytes < thresholds::mapped_copy);

@@ -58,6 +58,7 @@ private:
            !awaiting_help_.empty() || !awaiting_device_.empty();
   }
 
+  [[nodiscard]] bool can_wait() noexcept override;
   bool on_other_frame(std::uint8_t kind, frame_header header, const std::byte* payload,
                       std::size_t size);
   void dispatch(frame_kind kind, frame_header header, const std::byte* payload, std::size_t size);
@@ -69,6 +70,8 @@ private:
   void on_helped(bool failed);
   void on_retract(const envelope& label, std::uint32_t token);
 
+  void hold(arrival& message) noexcept;
+  void note_taken(const arrival& message) noexcept;
   void finish_eager(request& receive, const offer& terms);
   void repay(std::size_t bytes);
   void return_credit();
@@ -89,6 +92,10 @@ private:
   intrusive_queue<request> granted_;
   intrusive_queue<request> awaiting_help_;
   intrusive_queue<request> awaiting_device_;
+  /// The eager data among this peer's unmatched messages.
+  std::size_t held_bytes_ = 0;
+  std::size_t further_lead_ = 0;
+  std::uint8_t polls_put_off_ = 0;
   std::uint32_t tickets_ = 0;
   peer_id peer_;
   /// The cost of the messages that took no credit, or whose credit has gone back.

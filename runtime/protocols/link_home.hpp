@@ -20,7 +20,6 @@ struct link_home {
   std::size_t eager_limit;
   /// How many bytes of unreceived eager messages each peer may have here.
   std::size_t credit;
-  bool crowded;
   /// Peers from this one on are of other jobs, which may have any size and settings.
   peer_id first_foreign;
 
@@ -37,6 +36,8 @@ struct link_home {
   std::atomic<bool> is_stalled{false};
   /// Null until the shard's first window is made.
   std::unique_ptr<window_service> windows{};
+  /// During a poll: see `shard::poller::choosy_waiter`.
+  bool is_choosy = false;
 };
 
 } // namespace missive

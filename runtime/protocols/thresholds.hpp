@@ -24,6 +24,9 @@ inline constexpr std::size_t mapped_copy = 256 << 10;
 /// From here a message would only push itself out of the caches, so it is stored past them.
 inline constexpr std::size_t uncached = 8 << 20;
 
+/// A peer is ahead once this much of its data waits for receives.
+inline constexpr std::size_t ahead = 32 << 10;
+
 /// The most that is lent to a channel at once, since steps of other messages wait behind it.
 inline constexpr std::size_t loan = 4 << 20;
 

@@ -64,6 +64,8 @@ struct window_memory::record {
   std::uint32_t number;
   /// Unless it is zero, the part is to lie in the host's block, at a multiple of this.
   std::uint16_t alignment;
+  /// Unused bytes between there and the part.
+  std::uint16_t lead;
   bool allows_gaps;
   bool is_on_device;
 };
@@ -116,7 +118,8 @@ void window_memory::set_up(communicator& team, const contribution& own, std::uin
 
 window_memory::record window_memory::describe(const contribution& own, std::uint32_t number,
                                               bool has_block) {
-  record mine{static_cast<std::byte*>(own.base), own.bytes, own.unit, {}, number, 0, true, false};
+  record mine{
+      static_cast<std::byte*>(own.base), own.bytes, own.unit, {}, number, 0, 0, true, false};
   if (own.kind == flavor::dynamic) {
     mine.bytes = INT64_MAX;
   } else if (own.kind == flavor::created) {
@@ -128,6 +131,10 @@ window_memory::record window_memory::describe(const contribution& own, std::uint
     const std::size_t least = own.bytes >= page_bytes ? page_bytes : false_sharing_range;
     mine.alignment = static_cast<std::uint16_t>(std::clamp(own.alignment, least, page_bytes));
     mine.allows_gaps = own.kind != flavor::shared || own.allows_gaps;
+    // A copy is slower if, counted within a page, it writes just ahead of where it reads. A get
+    // into a large block from `malloc` would.
+    if (own.kind == flavor::allocated && own.bytes >= page_bytes && own.alignment < page_bytes)
+      mine.lead = page_bytes / 2;
   } else {
     mine.address = allocate(own.bytes, own.alignment);
   }
@@ -168,7 +175,7 @@ bool window_memory::try_set_up(communicator& team, const contribution& own, std:
   for (const int rank : neighbours) {
     const record& next = all[rank];
     const bool is_aligned = next.alignment != 0 && (has_gaps || offsets.empty());
-    offsets.push_back(used = round_up(used, is_aligned ? next.alignment : 1));
+    offsets.push_back(used = round_up(used, is_aligned ? next.alignment : 1) + next.lead);
     if (next.alignment != 0)
       used = std::min(used + std::min(next.bytes, impossible_bytes), impossible_bytes);
   }

@@ -55,7 +55,8 @@ class Resources(JobTest):
         deny = BUILD / "tests/launcher/without_kernel_copies"
         trade = (MPI_PROBE, "trade", "5000001")
         for first in deny, Path("env"):
-            result = run(MPIEXEC, first, *trade, ":", deny, *trade)
+            small_channels = {"MISSIVE_CHANNEL_BYTES": "16384"}
+            result = run(MPIEXEC, first, *trade, ":", deny, *trade, env=small_channels)
             self.assertEqual((self.lines(result), result.stderr), (["exchanged"] * 2, ""))
 
     def test_ranks_blocked_in_mpi_end_with_the_one_that_fails(self) -> None:

@@ -56,7 +56,7 @@ finding check_kernel_copy(communicator& world) {
     return {"kernel copy", verdict::ok, "ranks may read each other's memory"};
   const std::string yama = read_kernel_file("/proc/sys/kernel/yama/ptrace_scope");
   return {"kernel copy", verdict::warning,
-          format("{}, so large messages are slower on a crowded host", cause),
+          format("{}, so large messages are slower with over 32 ranks a host", cause),
           yama > "1" ? "have root run `sysctl kernel.yama.ptrace_scope=1`"
                      : "allow process_vm_readv and process_vm_writev, for Docker with "
                        "`--cap-add SYS_PTRACE`"};

@@ -37,7 +37,7 @@ bool shm_endpoint::poll() {
   for (std::size_t step = 0, index = first_; step < count; ++step) {
     shm_channel& source = *listed_[index];
     index = index + 1 < count ? index + 1 : 0;
-    if (source.has_frame()) {
+    if (source.has_frame() && !(source.is_ahead && source.sink->can_wait())) {
       happened = source.was_busy = true;
       if (!source.deliver()) {
         first_ = index; // The next poll starts with those that this one didn't reach.

@@ -161,8 +161,9 @@ bool echo(communicator& world, std::size_t bytes, bool shared) {
 
 TEST_CASE("large messages arrive from and into every kind of memory") {
   const int way = GENERATE(range(0, 5));
-  job_options options{.transport = way < 4 ? carrier::shared_memory : carrier::tcp,
-                      .crowded = way % 2 == 0};
+  job_options options{.transport = way < 4 ? carrier::shared_memory : carrier::tcp};
+  // Small channels make the kernel copy, where it may.
+  options.tuning.channel_bytes = way % 2 == 0 ? 16384 : 0;
   options.tuning.kernel_copy = way / 2 % 2;
   // Ranks sleep at every wait, so that every step has to wake its peer.
   options.tuning.spin_microseconds = 0;
