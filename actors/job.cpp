@@ -25,12 +25,7 @@ int checked_threads(int threads) {
 /// The job's use of the process's runtime, which MPI may share.
 class job::membership {
 public:
-  membership() {
-    if (is_taken.exchange(true))
-      fail(errc::invalid_operation,
-           "job: this process already has one. Find it with job::of(self->system())");
-    take_blocks_from(runtime_);
-  }
+  explicit membership(int threads) : runtime_(claim(threads)) { take_blocks_from(runtime_); }
   ~membership() { is_taken = false; }
 
   [[nodiscard]] communicator& world() const noexcept { return *runtime_.world(); }
@@ -40,19 +35,31 @@ public:
 private:
   static inline constinit std::atomic<bool> is_taken{false};
 
-  instance& runtime_ = instance::acquire(false);
+  /// A job that is refused must not count as a user of the runtime.
+  static instance& claim(int threads) {
+    checked_threads(threads);
+    if (is_taken.exchange(true))
+      fail(errc::invalid_operation,
+           "job: this process already has one. Find it with job::of(self->system())");
+    try {
+      return instance::acquire(false);
+    } catch (...) {
+      is_taken = false;
+      throw;
+    }
+  }
+
+  instance& runtime_;
 };
 
 job::job(int threads)
-    : membership_(std::make_unique<membership>()),
+    : membership_(std::make_unique<membership>(threads)),
       default_config_(std::make_unique<caf::actor_system_config>()),
-      engine_(std::make_unique<engine>(*this, membership_->world(), *default_config_,
-                                       checked_threads(threads))) {}
+      engine_(std::make_unique<engine>(*this, membership_->world(), *default_config_, threads)) {}
 
 job::job(caf::actor_system_config& config, int threads)
-    : membership_(std::make_unique<membership>()),
-      engine_(std::make_unique<engine>(*this, membership_->world(), config,
-                                       checked_threads(threads))) {}
+    : membership_(std::make_unique<membership>(threads)),
+      engine_(std::make_unique<engine>(*this, membership_->world(), config, threads)) {}
 
 job::job(communicator& world, caf::actor_system_config& config, int threads)
     : engine_(std::make_unique<engine>(*this, world, config, checked_threads(threads))) {}

@@ -48,8 +48,8 @@ private:
   std::atomic<std::uint64_t> value_{0};
 };
 
-/// Counts records, turns of actors, delayed messages and collectives. Each counts as finished only
-/// after all the work that it causes counts as created.
+/// Counts records, turns of actors, delayed messages, collectives and GPU work. Each counts as
+/// finished only after all the work that it causes counts as created.
 struct work_count {
   std::uint64_t created = 0;
   std::uint64_t finished = 0;

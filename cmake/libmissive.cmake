@@ -35,5 +35,6 @@ target_link_libraries(missive PUBLIC missive_base Threads::Threads)
 target_link_libraries(missive PRIVATE ${sodium_archive} ${backtrace_archive})
 target_link_options(missive PRIVATE
   LINKER:-Bsymbolic-functions LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/libmissive.map)
-set_target_properties(missive PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(missive PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}
+  LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/libmissive.map)
 install(TARGETS missive LIBRARY DESTINATION lib)

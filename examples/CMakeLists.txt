@@ -1,7 +1,3 @@
-if(NOT TARGET missive_mpi)
-  return()
-endif()
-
 add_executable(heat heat.cpp)
 target_link_libraries(heat PRIVATE missive_mpi)
 

@@ -3,6 +3,14 @@
 set(man1 share/man/man1)
 install(FILES man/mpicc.1 DESTINATION ${man1})
 
+function(add_manual_link name page)
+  file(CREATE_LINK ${page}.1 ${CMAKE_CURRENT_BINARY_DIR}/${name}.1 SYMBOLIC)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.1 DESTINATION ${man1})
+endfunction()
+
+add_manual_link(mpicxx mpicc)
+add_manual_link(mpifort mpicc)
+
 find_program(HELP2MAN help2man)
 if(NOT HELP2MAN OR MISSIVE_SANITIZE)
   message(STATUS "The manual pages of mpiexec and missive are left out: they need help2man")
@@ -23,12 +31,4 @@ endfunction()
 
 add_manual(mpiexec mpiexec "run a parallel job on Missive")
 add_manual(missive missive_command "check, inspect and load the Missive runtime")
-
-function(add_manual_link name page)
-  file(CREATE_LINK ${page}.1 ${CMAKE_CURRENT_BINARY_DIR}/${name}.1 SYMBOLIC)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.1 DESTINATION ${man1})
-endfunction()
-
 add_manual_link(mpirun mpiexec)
-add_manual_link(mpicxx mpicc)
-add_manual_link(mpifort mpicc)

@@ -54,13 +54,8 @@ public:
   /// The same for a predicate, under the rules of `condition::holds`.
   template <class Predicate>
   void wait_until(shard_set shards, const Predicate& predicate) {
-    struct adapter final : condition {
-      explicit adapter(const Predicate& wrapped) : test(wrapped) {}
-      [[nodiscard]] bool holds() const noexcept override { return test(); }
-      const Predicate& test;
-    };
     if (!predicate())
-      wait(shards, adapter(predicate));
+      wait(shards, predicate_condition(predicate));
   }
 
   void wait(const request& awaited) {

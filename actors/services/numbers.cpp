@@ -58,7 +58,7 @@ void add_number_types(caf::actor_system_config& config) {
   number_types::for_each([&]<class T>(std::type_identity<T>) {
     add_type<buffer<T>>(config, "buffer<" + name_of(typeid(T)) + ">");
     // CAF has its own name for a vector of characters.
-    if constexpr (sizeof(T) > 1 || std::is_same_v<T, unsigned char>)
+    if constexpr (!std::is_same_v<T, char> && !std::is_same_v<T, std::byte>)
       add_type<std::vector<T>>(config, "std::vector<" + name_of(typeid(T)) + ">");
   });
 }

@@ -66,6 +66,8 @@ private:
   struct held_record {
     record_head head;
     std::unique_ptr<transfer> contents;
+    /// Of an attachment, as its sender counted it.
+    std::size_t bytes = 0;
   };
 
   /// Stands for an attachment that a GPU has lost. Its message then fails to load, as any other.
@@ -88,14 +90,14 @@ private:
   void fetch(std::uint64_t size) {
     auto started = std::make_unique<transfer>(room_for(size));
     start_receive(started->promise, engine_.bulk->from(rank_, 0), started->memory());
-    held_.push_back({record_kind::attachment, std::move(started)});
+    held_.push_back({record_kind::attachment, std::move(started), size & ~gpu_attachment});
     if (held_.size() == 1)
       release_held();
   }
 
   void release_held() {
     for (; !held_.empty(); held_.pop_front()) {
-      auto& [head, contents] = held_.front();
+      auto& [head, contents, bytes] = held_.front();
       if (head.kind != record_kind::attachment) {
         handle(head, contents->data.view(), nullptr);
       } else if (!contents->promise.is_done()) {
@@ -111,6 +113,7 @@ private:
         // Only a lost one has too little room.
         else if (contents->promise.outcome != errc::truncated)
           require_success(contents->promise);
+        lost_bytes_ += bytes - contents->data.view().size();
         attachments_.push_back(std::move(contents->data));
         parent_.handled_.add();
       }
@@ -134,7 +137,7 @@ private:
   /// Returns whether `first` took the message.
   bool deliver(record_head head, byte_view payload, direct_call* first) {
     const auto& [debtor, sender, types] = routes_[head.route];
-    std::size_t bytes = payload.size();
+    std::size_t bytes = payload.size() + std::exchange(lost_bytes_, 0);
     for (const detail::shared_bytes& each : attachments_)
       bytes += each.view().size();
     const std::uint64_t number = head.id_words == 0   ? 0
@@ -241,6 +244,8 @@ private:
   std::deque<held_record> held_;
   /// For the next message.
   attachment_list attachments_;
+  /// What the sender counted for those of them that a GPU has lost.
+  std::size_t lost_bytes_ = 0;
   /// Messages point at these, so they stay until the actor system is gone.
   std::deque<signature> signatures_;
   ledger accounts_;

@@ -13,9 +13,9 @@ FORTRAN_FLAGS = "-O2 -shared -fPIC -w -fallow-argument-mismatch -DHEADER -DLOOPS
 
 
 def install(libraries: list[Library], rows: list[Row]) -> None:
-    if any(not library.is_peer for library in libraries):
+    if any(not library.is_foreign for library in libraries):
         subprocess.run([ROOT / "scripts/build"], check=True, stdout=sys.stderr)
-    if any(row.job.osu for row in rows) or any(library.is_peer for library in libraries):
+    if any(row.job.osu for row in rows) or any(library.is_foreign for library in libraries):
         subprocess.run([ROOT / "scripts/install-peers"], check=True, stdout=sys.stderr)
     if any(row.job.python for row in rows):
         subprocess.run([ROOT / "tests/apps/install"], check=True, stdout=sys.stderr)

@@ -81,7 +81,7 @@ def chosen_libraries(options: argparse.Namespace) -> list[Library]:
 def compare(options: argparse.Namespace) -> int:
     rows, libraries = chosen_rows(options), chosen_libraries(options)
     if not options.no_build:
-        wanted = [library for library in libraries if library.is_peer or not options.missive]
+        wanted = [library for library in libraries if library.is_foreign or not options.missive]
         install(wanted, rows)
     compile_programs(libraries, rows)
     if options.build_only:

@@ -63,7 +63,9 @@ def wide_rows(seed: int) -> list[Row]:
     rows = []
 
     def add(name: str, size: int, mean: str, job: Job) -> None:
-        name = f"{name}:{size}:{generator.choice(STYLES)}"
+        # The rows of windows, files and bookkeeping leave their buffers alone between uses.
+        styles = STYLES[:1] if mean in ("window", "file", "bookkeeping") else STYLES
+        name = f"{name}:{size}:{generator.choice(styles)}"
         where = f"{job.ranks} ranks{', TCP' if job.tcp else ''}"
         rows.append(with_bare("wide", f"{name} ({where})", name, job, mean))
 

@@ -31,6 +31,10 @@ class Library:
         return self.name != "missive"
 
     @property
+    def is_foreign(self) -> bool:
+        return self.prefix.parent == PEERS
+
+    @property
     def is_other_abi(self) -> bool:
         """Missive's other libraries count as peers of its first, and run only on request."""
         return self.name.startswith("missive-")

@@ -36,19 +36,12 @@ private:
 };
 
 /// Sums doubles that are whole numbers, so the result is exact in any order.
-class allreduce : public transfer_row {
+class allreduce : public numeric_row {
 public:
-  allreduce(const parameters& given, bool blocking)
-      : transfer_row(given, 1, sizeof(double)), blocking_(blocking) {}
-
-  void prepare(std::uint64_t stamp) override {
-    std::uint64_t index = 0;
-    for (double& term : doubles(out()))
-      term = static_cast<double>(stamp + index++) * (rank() + 1);
-  }
+  allreduce(const parameters& given, bool blocking) : numeric_row(given, 1), blocking_(blocking) {}
 
   double run(long iterations) override {
-    const int terms = static_cast<int>(doubles(out()).size());
+    const int terms = static_cast<int>(numbers_of(out()).size());
     return time_each(iterations, [&] {
       out().produce();
       if (blocking_) {
@@ -66,15 +59,10 @@ public:
   bool check(std::uint64_t stamp) override {
     const double weight = ranks() * (ranks() + 1.0) / 2;
     std::uint64_t index = 0;
-    for (const double sum : doubles(in()))
+    for (const double sum : numbers_of(in()))
       if (sum != static_cast<double>(stamp + index++) * weight)
         return false;
     return true;
-  }
-
-protected:
-  [[nodiscard]] std::span<double> doubles(const buffer& memory) const {
-    return {reinterpret_cast<double*>(memory.data()), size() / sizeof(double)};
   }
 
 private:
@@ -91,8 +79,8 @@ public:
   double run(long /*iterations*/) override {
     const double start = now();
     MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Iallreduce(out().data(), in().data(), static_cast<int>(doubles(out()).size()), MPI_DOUBLE,
-                   MPI_SUM, MPI_COMM_WORLD, &request);
+    MPI_Iallreduce(out().data(), in().data(), static_cast<int>(numbers_of(out()).size()),
+                   MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
     if (std::exchange(is_warm_, true) && rank() == 1)
       std::this_thread::sleep_for(std::chrono::seconds(1));
     MPI_Wait(&request, MPI_STATUS_IGNORE);

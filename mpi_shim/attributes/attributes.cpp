@@ -92,8 +92,14 @@ void free_keyval(handle_kind owner, int& keyval) {
 
 void set_attribute(annotated& target, argument<int> keyval, void* value) {
   ref<keyval_object> key(&to_keyval(keyval, target.family));
-  remove(target, key.get());
+  // First, as the old value may be the same box.
   retain_box(value);
+  try {
+    remove(target, key.get());
+  } catch (...) {
+    release_box(value);
+    throw;
+  }
   append(target, {std::move(key), value});
 }
 

@@ -3,7 +3,7 @@
 #include "mpi_shim/collectives/launcher.hpp"
 #include "mpi_shim/communicators/groups.hpp"
 #include "mpi_shim/errors/codes.hpp"
-#include "mpi_shim/gpu/queries.hpp"
+#include "mpi_shim/sessions/sessions.hpp"
 #include "runtime/communicators/creation.hpp"
 #include "runtime/dynamic/spawning.hpp"
 #include "runtime/instance.hpp"
@@ -121,7 +121,7 @@ void comm_set_info(comm_object& comm, hints wishes) {
 }
 
 MPI_Info comm_get_info(comm_object& comm) {
-  std::vector<info_entry> entries{memory_kinds()};
+  std::vector<info_entry> entries{memory_kinds_in(comm.session.get())};
   const std::lock_guard guard(comm.lock);
   for (unsigned bit = 0; bit < assertion_keys.size(); ++bit)
     entries.push_back({assertion_keys[bit], (comm.assertions >> bit & 1) != 0 ? "true" : "false"});

@@ -1,7 +1,5 @@
 #include "mpi_shim/datatypes/queries.hpp"
 
-#include "runtime/device/local.hpp"
-
 namespace missive::mpi {
 namespace {
 
@@ -40,18 +38,6 @@ MPI_Datatype handle_for(const ref<type_definition>& part) {
   type_object& type = handle_table<type_object>::create(part);
   type.commit();
   return handle_of(type);
-}
-
-std::byte* advance_packed(address_argument packed, std::int64_t size, integer_ref position,
-                          std::size_t bytes) {
-  const std::int64_t first = to_length({position.get(), "position"}, MPI_ERR_ARG);
-  if (first > size || std::cmp_greater(bytes, size - first))
-    reject(MPI_ERR_TRUNCATE, "{} has {} bytes, but the data takes {} from position {}", packed.name,
-           size, bytes, first);
-  if (bytes != 0 && !is_ordinary(packed.value))
-    reject(MPI_ERR_BUFFER, "{} is not the address of a buffer", packed.name);
-  position = first + static_cast<std::int64_t>(bytes);
-  return displace(packed.value, first);
 }
 
 void type_free(const owned<type_object>& type) {
@@ -115,24 +101,6 @@ std::int64_t get_elements(const MPI_Status& status, const type_object& type) {
 void status_set_elements(MPI_Status& status, const type_object& type, std::int64_t elements) {
   abi::set_status(status, type.layout.bytes_of_elements(static_cast<std::size_t>(elements)),
                   abi::status_cancelled(status));
-}
-
-void pack(const buffer& data, address_argument packed, std::int64_t capacity, integer_ref position,
-          const comm_object& /*comm*/) {
-  const buffer flat =
-      make_buffer(advance_packed(packed, capacity, position, data.bytes), data.bytes);
-  device::copy_and_wait(*process.actor, flat, data);
-}
-
-void unpack(address_argument packed, std::int64_t size, integer_ref position, const buffer& data,
-            const comm_object& /*comm*/) {
-  const buffer flat = make_buffer(advance_packed(packed, size, position, data.bytes), data.bytes);
-  device::copy_and_wait(*process.actor, data, flat);
-}
-
-std::int64_t pack_size(std::int64_t count, const type_object& type, const comm_object& /*comm*/) {
-  std::int64_t bytes = 0;
-  return __builtin_mul_overflow(count, type.layout.size(), &bytes) ? MPI_UNDEFINED : bytes;
 }
 
 } // namespace missive::mpi

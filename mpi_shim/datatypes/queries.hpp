@@ -4,8 +4,6 @@
 
 namespace missive::mpi {
 
-struct comm_object;
-
 inline void type_commit(const owned<type_object>& type) {
   type.target.commit();
 }
@@ -43,16 +41,5 @@ void status_set_elements(MPI_Status& status, const type_object& type, std::int64
 
 /// The handle of a predefined type, or else a new one for the program to free.
 [[nodiscard]] MPI_Datatype handle_for(const ref<type_definition>& part);
-
-/// The next `bytes` of a buffer of packed data.
-[[nodiscard]] std::byte* advance_packed(address_argument packed, std::int64_t size,
-                                        integer_ref position, std::size_t bytes);
-
-void pack(const buffer& data, address_argument packed, std::int64_t capacity, integer_ref position,
-          const comm_object& comm);
-void unpack(address_argument packed, std::int64_t size, integer_ref position, const buffer& data,
-            const comm_object& comm);
-[[nodiscard]] std::int64_t pack_size(std::int64_t count, const type_object& type,
-                                     const comm_object& comm);
 
 } // namespace missive::mpi

@@ -1,5 +1,6 @@
 #include "mpi_shim/dynamic/spawn.hpp"
 
+#include "mpi_shim/communicators/communicators.hpp"
 #include "mpi_shim/dynamic/connections.hpp"
 #include "runtime/dynamic/introductions.hpp"
 #include "runtime/dynamic/spawn_keys.hpp"
@@ -88,7 +89,7 @@ void comm_spawn_multiple(std::span<char*> commands, char*** arguments,
 void open_parent_communicator() {
   if (ref<communicator> team = meet_parents(*process.runtime->world())) {
     comm_object& parent = make_orphan(std::move(team));
-    parent.name = "MPI_COMM_PARENT";
+    comm_set_name(parent, "MPI_COMM_PARENT");
     process_wide<parent_link>() = {handle_of(parent), parent.team->identity().context};
   }
 }

@@ -2,11 +2,11 @@
 
 #include "mpi_shim/errors/handlers.hpp"
 #include "runtime/instance.hpp"
+#include "runtime/startup/environment.hpp"
 
 #include <sys/utsname.h>
 
 #include <bit>
-#include <charconv>
 #include <ctime>
 
 namespace missive::mpi {
@@ -25,9 +25,8 @@ std::size_t wanted_alignment(hints wishes) {
   const std::optional<std::string> text = wishes.find("mpi_minimum_memory_alignment");
   if (!text)
     return cache_line;
-  std::size_t alignment = 0;
-  const char* const end = text->data() + text->size();
-  if (std::from_chars(text->data(), end, alignment).ptr != end || !std::has_single_bit(alignment))
+  const std::size_t alignment = parse_number<std::size_t>(*text).value_or(0);
+  if (!std::has_single_bit(alignment))
     reject(MPI_ERR_INFO_VALUE,
            "info sets mpi_minimum_memory_alignment to \"{}\", which is not a power of two", *text);
   return std::max(alignment, cache_line);

@@ -12,7 +12,7 @@ void init(int* argc, char*** argv);
 [[nodiscard]] int init_thread(int* argc, char*** argv, int level);
 void finalize();
 
-/// These know nothing of sessions.
+/// The first two know nothing of sessions.
 [[nodiscard]] bool initialized();
 [[nodiscard]] bool finalized();
 [[nodiscard]] int query_thread();

@@ -27,6 +27,8 @@ struct file_view {
   files::view bytes;
 };
 
+struct session_state;
+
 struct file_hints {
   files::merging_hints merging;
   bool flushes_on_close = true;
@@ -54,6 +56,8 @@ struct file_object : error_scope {
   void require_no_split() const;
 
   ref<files::file> opened;
+  /// Of the communicator that opened it; null in the World model.
+  std::shared_ptr<session_state> session;
   int amode = 0;
   /// These two are guarded by `lock`.
   std::shared_ptr<const file_view> view;

@@ -3,7 +3,7 @@
 #include "mpi_shim/communicators/groups.hpp"
 #include "mpi_shim/errors/failure_for.hpp"
 #include "mpi_shim/errors/first_handler.hpp"
-#include "mpi_shim/gpu/queries.hpp"
+#include "mpi_shim/sessions/sessions.hpp"
 
 #include <bit>
 #include <charconv>
@@ -69,6 +69,7 @@ void file_open(const comm_object& comm, std::string_view name, int amode, hints 
   const ref<type_definition>& bytes = to_object<type_object>({MPI_BYTE, "etype"}).definition;
   file->view = std::make_shared<file_view>(0, bytes, bytes, find_representation("native"));
   file->amode = amode;
+  file->session = comm.session;
   file->handler = null_file_scope().current_handler();
   file_set_info(*file, given);
   file->opened = make_ref<files::file>(*comm.team, name, options);
@@ -110,7 +111,7 @@ std::int64_t file_get_size(const file_object& file) {
 }
 
 MPI_Group file_get_group(const file_object& file) {
-  return make_group(file.opened->team().members());
+  return make_group(file.opened->team().members(), file.session);
 }
 
 void file_set_info(file_object& file, hints given) {
@@ -141,7 +142,7 @@ MPI_Info file_get_info(file_object& file) {
       {"romio_cb_read", text_of(merging.reads)},
       {"romio_cb_write", text_of(merging.writes)},
       {"missive_sync_on_close", wishes.flushes_on_close ? "true" : "false"},
-      memory_kinds()});
+      memory_kinds_in(file.session.get())});
 }
 
 void file_set_atomicity(file_object& file, int atomic) {

@@ -1,6 +1,6 @@
 #include "mpi_shim/files/packing.hpp"
 
-#include "mpi_shim/datatypes/queries.hpp"
+#include "mpi_shim/datatypes/packing.hpp"
 #include "runtime/datatypes/checked.hpp"
 #include "runtime/device/local.hpp"
 #include "runtime/files/scratch.hpp"

@@ -353,6 +353,7 @@ def render_fortran_entry_points(abi: Abi, forms: Forms, family: Entry) -> str:
         f" return {{{name}, attribute_type::{ATTRIBUTE_TYPES[c_type]}}};"
         for c_type, names in forms.entries["predefined_attributes"].items()
         for name in names
+        if any(constant.name == name for constant in abi.constants)
     ]
     includes = "\n".join(f'#include "mpi_shim/fortran/{name}.hpp"' for name in headers)
     parts = [OPENING.format(includes=includes, keys="\n".join(keys))]

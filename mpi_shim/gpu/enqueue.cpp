@@ -150,18 +150,18 @@ MPI_Request enqueue_start(ref<enqueued_call> call, const comm_object& comm) {
 } // namespace
 
 void send_enqueue(const buffer& data, int destination, int tag, comm_object& comm) {
-  if (destination != MPI_PROC_NULL)
+  if (!is_nobody(destination, comm))
     make_ref<enqueued_send>(comm.team->to(destination, tag), data, comm)->enqueue(point::both);
 }
 
 MPI_Request isend_enqueue(const buffer& data, int destination, int tag, comm_object& comm) {
-  if (destination == MPI_PROC_NULL)
+  if (is_nobody(destination, comm))
     return abi::completed_request;
   return enqueue_start(make_ref<enqueued_send>(comm.team->to(destination, tag), data, comm), comm);
 }
 
 void recv_enqueue(const buffer& data, int source, int tag, comm_object& comm, status_ref status) {
-  if (source == MPI_PROC_NULL)
+  if (is_nobody(source, comm))
     return status.set_from_nobody();
   const auto call = make_ref<enqueued_receive>(select(comm, source, tag), data, comm);
   call->report_to(status);

@@ -14,10 +14,14 @@
 namespace missive::mpi {
 namespace {
 
+/// Only MPICH's limit leaves out the terminator.
+constexpr std::size_t longest_key =
+    MPI_MAX_INFO_KEY - (std::string_view(abi::name) == "MPICH" ? 0 : 1);
+
 void check_key(std::string_view key) {
-  if (key.empty() || key.size() > MPI_MAX_INFO_KEY)
+  if (key.empty() || key.size() > longest_key)
     reject(MPI_ERR_INFO_KEY, "key has {} characters, but must have from 1 to {}", key.size(),
-           MPI_MAX_INFO_KEY);
+           longest_key);
 }
 
 /// The caller holds the lock.
@@ -141,7 +145,7 @@ void info_get_nthkey(info_object& info, int position, text_buffer key) {
   const std::lock_guard guard(info.lock);
   if (static_cast<std::size_t>(position) >= info.entries.size())
     reject(MPI_ERR_ARG, "n is {}, but info has {} keys", position, info.entries.size());
-  // The longest key is MPI_MAX_INFO_KEY without its terminator.
+  // A caller has room for the longest key and its terminator.
   text_buffer{key.data, key.capacity + 1}.write(info.entries[position].key);
 }
 

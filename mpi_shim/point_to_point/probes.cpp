@@ -14,7 +14,7 @@ MPI_Message make_message(const comm_object& comm, arrival* claimed) {
 /// Claims what it finds if there is a `message` to put it in.
 bool look_for(int source, int tag, const comm_object& comm, bool blocks, MPI_Message* message,
               status_ref status) {
-  if (source == MPI_PROC_NULL) {
+  if (is_nobody(source, comm)) {
     status.set_from_nobody();
     if (message != nullptr)
       *message = MPI_MESSAGE_NO_PROC;

@@ -48,6 +48,10 @@ info_entry provided_kinds(hints wishes) {
 
 } // namespace
 
+info_entry memory_kinds_in(const session_state* session) {
+  return session != nullptr ? session->memory_kinds : memory_kinds();
+}
+
 group_ref find_process_set(std::string_view name) {
   // The standard spells them in both cases.
   const auto is = [wanted = std::string(name)](const char* known) {

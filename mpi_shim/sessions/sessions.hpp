@@ -14,6 +14,9 @@ struct session_state {
   send_buffer send_room;
 };
 
+/// `session` is null in the World model.
+[[nodiscard]] info_entry memory_kinds_in(const session_state* session);
+
 struct session_object : error_scope {
   using handle_type = MPI_Session;
   static constexpr handle_kind kind = handle_kind::session;

@@ -20,8 +20,7 @@ MPI_Comm attach(comm_object& parent, std::vector<ref<stream_object>> own) {
     wishes.push_back(each ? &each->wish : nullptr);
   auto attached = std::make_shared<attached_streams>(
       attached_streams{std::move(own), stream_lanes(*parent.team, wishes)});
-  comm_object& made = handle_table<comm_object>::create(
-      attached->lanes.make_communicator(*parent.team), parent.current_handler());
+  comm_object& made = make_child(parent, attached->lanes.make_communicator(*parent.team));
   made.streams = std::move(attached);
   return finish_duplicate(parent, made);
 }
@@ -47,10 +46,6 @@ Route between(Route route, const comm_object& comm, int source, int destination,
 
 } // namespace
 
-stream_object* to_stream(argument<MPIX_Stream> handle) {
-  return handle.value == MPIX_STREAM_NULL ? nullptr : &to_object<stream_object>(handle);
-}
-
 const stream_object* first_stream_of(const comm_object& comm) noexcept {
   return comm.streams ? comm.streams->own.front().get() : nullptr;
 }
@@ -60,10 +55,6 @@ MPIX_Stream stream_create(hints wishes) {
   stream_object& made = handle_table<stream_object>::create();
   made.gpu = gpu;
   return handle_of(made);
-}
-
-void stream_free(const owned<stream_object>& freed) {
-  free_handle(freed);
 }
 
 void stream_progress(const stream_object* own) {
@@ -77,7 +68,7 @@ MPI_Comm stream_comm_create(comm_object& parent, stream_object* own) {
 MPI_Comm stream_comm_create_multiplex(comm_object& parent, std::span<const MPIX_Stream> handles) {
   std::vector<ref<stream_object>> own(std::max<std::size_t>(handles.size(), 1));
   for (std::size_t index = 0; index < handles.size(); ++index)
-    own[index] = to_stream({handles[index], "an element of array_of_streams"});
+    own[index] = to_nullable<stream_object>({handles[index], "an element of array_of_streams"});
   return attach(parent, std::move(own));
 }
 
@@ -90,7 +81,7 @@ MPIX_Stream comm_get_stream(const comm_object& comm, int index) {
 
 MPI_Request stream_isend(const buffer& data, int destination, int tag, const comm_object& comm,
                          int source_index, int destination_index) {
-  if (destination == MPI_PROC_NULL)
+  if (is_nobody(destination, comm))
     return abi::completed_request;
   const recipient to = between(comm.team->to(destination, tag), comm, comm.team->rank(),
                                destination, {source_index, destination_index});

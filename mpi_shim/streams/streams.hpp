@@ -19,14 +19,10 @@ struct stream_object : object {
   std::optional<void*> gpu;
 };
 
-/// Null for `MPIX_STREAM_NULL`.
-[[nodiscard]] stream_object* to_stream(argument<MPIX_Stream> handle);
-
 /// Null if the communicator has none.
 [[nodiscard]] const stream_object* first_stream_of(const comm_object& comm) noexcept;
 
 [[nodiscard]] MPIX_Stream stream_create(hints wishes);
-void stream_free(const owned<stream_object>& freed);
 void stream_progress(const stream_object* own);
 
 [[nodiscard]] MPI_Comm stream_comm_create(comm_object& parent, stream_object* own);

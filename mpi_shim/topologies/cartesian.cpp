@@ -1,5 +1,7 @@
 #include "mpi_shim/topologies/cartesian.hpp"
 
+#include "runtime/communicators/factors.hpp"
+
 #include <algorithm>
 
 namespace missive::mpi {

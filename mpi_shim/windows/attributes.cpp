@@ -1,7 +1,6 @@
 #include "mpi_shim/windows/attributes.hpp"
 
 #include "mpi_shim/communicators/groups.hpp"
-#include "mpi_shim/gpu/queries.hpp"
 #include "mpi_shim/sessions/sessions.hpp"
 
 #include <algorithm>
@@ -75,7 +74,7 @@ void win_set_info(window_object& win, hints wishes) {
 }
 
 MPI_Info win_get_info(window_object& win) {
-  std::vector<info_entry> entries{win.session ? win.session->memory_kinds : memory_kinds()};
+  std::vector<info_entry> entries{memory_kinds_in(win.session.get())};
   const std::lock_guard guard(win.lock);
   entries.insert(entries.end(), win.settings.begin(), win.settings.end());
   return make_handle<info_object>(std::move(entries));

@@ -4,16 +4,9 @@
 #include <algorithm>
 
 namespace missive::collectives {
-namespace {
-
-buffer own_block(const exchange& self, const allgather& call) {
-  return call.own ? call.own.data() : call.all(self.rank());
-}
-
-} // namespace
 
 task allgather_directly(exchange& self, const allgather& call) {
-  const auto same_for_all = [own = own_block(self, call)](int /*rank*/) { return own; };
+  const auto same_for_all = [own = call.own_block(self.rank())](int /*rank*/) { return own; };
   co_await trade_blocks(self, same_for_all, call.all);
 }
 
@@ -28,7 +21,7 @@ task allgather_by_bruck(exchange& self, const allgather& call) {
   };
   std::byte* const packed = self.scratch(bytes_of(0, self.size()));
   std::size_t filled = bytes_of(0, 1);
-  self.copy(make_buffer(packed, filled), own_block(self, call));
+  self.copy(make_buffer(packed, filled), call.own_block(self.rank()));
 
   for (int distance = 1; distance < self.size(); distance *= 2) {
     const int ranks = std::min(distance, self.size() - distance);
@@ -48,7 +41,7 @@ task allgather_by_bruck(exchange& self, const allgather& call) {
 }
 
 task allgather_by_ring(exchange& self, const allgather& call) {
-  self.copy(call.all(self.rank()), own_block(self, call));
+  self.copy(call.all(self.rank()), call.own_block(self.rank()));
   return circulate(self, 0, self.size(), call.all);
 }
 

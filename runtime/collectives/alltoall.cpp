@@ -51,9 +51,8 @@ task alltoall_by_bruck(exchange& self, const alltoall& call) {
     return offset;
   };
 
-  const blocks& outgoing = call.outgoing ? call.outgoing : call.incoming;
   for (int distance = 0; distance < size; ++distance)
-    self.copy(at(distance, 1), outgoing(self.above(distance)));
+    self.copy(at(distance, 1), call.sent()(self.above(distance)));
 
   for (int hop = 1; hop < size; hop *= 2) {
     const std::size_t length = for_each_run(hop, [&](const buffer& run, std::size_t offset) {

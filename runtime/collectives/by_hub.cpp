@@ -21,13 +21,15 @@ task visit_hub(exchange& self, buffer sent, buffer received) {
 /// At the hub: gets `count` elements from each rank, and reduces them as `halve` does.
 task reduce_at_hub(exchange& self, const reduction_arguments& call, std::size_t count,
                    std::byte*& result) {
-  std::byte* const all = self.scratch(call.op.type(), count * self.size());
-  const auto array_of = [&](int rank) { return element_at(call.op, all, count * rank); };
-  const auto block_of = [&](int rank) { return part_of(call.op, array_of(rank), {0, count}); };
+  // Elements of some datatypes interleave, so one long array would not keep the ranks' apart.
+  auto** const arrays = reinterpret_cast<std::byte**>(self.scratch(sizeof(void*) * self.size()));
+  for (int rank = 0; rank < self.size(); ++rank)
+    arrays[rank] = self.scratch(call.op.type(), count);
+  const auto block_of = [&](int rank) { return part_of(call.op, arrays[rank], {0, count}); };
   co_await serve_ranks(self, direction::inward, block_of, part_of(call.op, call.input, {0, count}));
 
   const auto merge = [&](int left, int right) {
-    self.apply(call.op, array_of(right), array_of(left), array_of(right), count);
+    self.apply(call.op, arrays[right], arrays[left], arrays[right], count);
   };
   const hypercube cube(self.size());
   for (int rank = 0; rank < self.size(); ++rank)
@@ -36,7 +38,7 @@ task reduce_at_hub(exchange& self, const reduction_arguments& call, std::size_t 
   for (int width = 1; width < cube.corners(); width *= 2)
     for (int corner = (2 * width) - 1; corner < cube.corners(); corner += 2 * width)
       merge(cube.host_of(corner - width), cube.host_of(corner));
-  result = array_of(self.size() - 1);
+  result = arrays[self.size() - 1];
 }
 
 } // namespace
@@ -56,7 +58,7 @@ task barrier_by_hub(exchange& self, const barrier& /*call*/) {
 }
 
 task allgather_by_hub(exchange& self, const allgather& call) {
-  const buffer own = call.own ? call.own.data() : call.all(self.rank());
+  const buffer own = call.own_block(self.rank());
   const buffer whole = call.all.run(0, self.size());
   if (self.rank() != hub) {
     co_await visit_hub(self, own, whole);
@@ -69,7 +71,7 @@ task allgather_by_hub(exchange& self, const allgather& call) {
 
 task alltoall_by_hub(exchange& self, const alltoall& call) {
   const int size = self.size();
-  const buffer sent = (call.outgoing ? call.outgoing : call.incoming).run(0, size);
+  const buffer sent = call.sent().run(0, size);
   const buffer received = call.incoming.run(0, size);
   if (self.rank() != hub) {
     co_await visit_hub(self, sent, received);

@@ -49,12 +49,16 @@ struct scatterv : rooted_arguments {};
 
 /// `all` is regular on every rank or varying on every rank. An empty `own` means in place.
 struct allgather {
+  [[nodiscard]] buffer own_block(int rank) const { return own ? own.data() : all(rank); }
+
   array own;
   blocks all;
 };
 
 /// Both are regular, varying or mixed, on every rank alike. An empty `outgoing` means in place.
 struct alltoall {
+  [[nodiscard]] const blocks& sent() const noexcept { return outgoing ? outgoing : incoming; }
+
   blocks outgoing;
   blocks incoming;
 };
@@ -77,6 +81,17 @@ struct allreduce : reduction_arguments {};
 
 /// Rank `r` gets `counts[r]` elements of the result, or `count` if there is no such list.
 struct reduce_scatter : reduction_arguments {
+  [[nodiscard]] std::size_t count_of(int rank) const noexcept {
+    return counts ? static_cast<std::size_t>(counts[rank]) : count;
+  }
+  /// The elements of all ranks below `end`.
+  [[nodiscard]] std::size_t count_before(int end) const noexcept {
+    std::size_t total = 0;
+    for (int rank = 0; rank < end; ++rank)
+      total += count_of(rank);
+    return total;
+  }
+
   integers counts = {};
 };
 

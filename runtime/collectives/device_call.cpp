@@ -61,13 +61,7 @@ operands operands_of(const communicator& team, const reduce& call) {
 }
 
 operands operands_of(const communicator& team, const reduce_scatter& call) {
-  const auto count_of = [&](int rank) {
-    return call.counts ? static_cast<std::size_t>(call.counts[rank]) : call.count;
-  };
-  std::size_t total = 0;
-  for (int rank = 0; rank < team.size(); ++rank)
-    total += count_of(rank);
-  return arrays_of(call, total, count_of(team.rank()));
+  return arrays_of(call, call.count_before(team.size()), call.count_of(team.rank()));
 }
 
 operands operands_of(const communicator& team, const exscan& call) {

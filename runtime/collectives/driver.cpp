@@ -87,11 +87,12 @@ suspendable_operation::suspendable_operation(communicator& team, form how)
   promise_.done.store(true, std::memory_order_relaxed);
 }
 
-// The call before a parked one has yet to be resumed by the shard's owner, and so will see it.
-void suspendable_operation::suspend() noexcept {
+// Calls park only as they start, and so in the order of the queue. The call before a parked one has
+// yet to be resumed by the shard's owner, and so will see it.
+void suspendable_operation::suspend(bool may_park) noexcept {
   shard& home = team_->actor().shard_at(promise_.shard);
   home.owner().run([&] {
-    if (!exchange_.paused().goal->is_far_off() || holds())
+    if (!may_park || !exchange_.paused().goal->is_far_off() || holds())
       return home.suspend_as_owner(*this);
     team_state& state = team_->collective_state();
     state.parked.push(*this);
@@ -112,7 +113,7 @@ void suspendable_operation::unpark_next() noexcept {
 // An algorithm only notes where it paused. It is handed over here, once it has left the stack,
 // because another thread may then resume it, and even destroy the operation, at any moment.
 template <class Step>
-bool suspendable_operation::advance(Step step) noexcept {
+bool suspendable_operation::advance(Step step, bool may_park) noexcept {
   bool is_over = false;
   try {
     step();
@@ -124,7 +125,7 @@ bool suspendable_operation::advance(Step step) noexcept {
     is_over = exchange_.holds();
   }
   if (!is_over) {
-    suspend();
+    suspend(may_park);
     return false;
   }
   algorithm_ = {};
@@ -136,7 +137,7 @@ bool suspendable_operation::advance(Step step) noexcept {
 void suspendable_operation::start() noexcept {
   promise_.begin(promise_.shard);
   // Nobody can be waiting for it yet.
-  if (advance([&] { algorithm_ = start_algorithm(exchange_); }))
+  if (advance([&] { algorithm_ = start_algorithm(exchange_); }, true))
     promise_.done.store(true, std::memory_order_release);
 }
 
@@ -146,7 +147,7 @@ void suspendable_operation::resume() noexcept {
     if (paused)
       paused.resume();
   };
-  if (!advance(step))
+  if (!advance(step, false))
     return;
   if (team_->collective_state().has_parked.load(std::memory_order_relaxed)) [[unlikely]]
     unpark_next();

@@ -51,11 +51,11 @@ private:
   [[nodiscard]] wait_subject subject() const noexcept final { return exchange_.subject(); }
   void resume() noexcept final;
 
-  void suspend() noexcept;
+  void suspend(bool may_park) noexcept;
   void unpark_next() noexcept;
 
   template <class Step>
-  [[nodiscard]] bool advance(Step step) noexcept;
+  [[nodiscard]] bool advance(Step step, bool may_park) noexcept;
 
   ref<communicator> team_;
   call_series starts_;

@@ -134,10 +134,8 @@ task start_best(exchange& self, const allreduce& call) {
 }
 
 task start_best(exchange& self, const reduce_scatter& call) {
-  std::size_t total = call.counts ? 0 : call.count * self.size();
-  for (int rank = 0; call.counts && rank < self.size(); ++rank)
-    total += static_cast<std::size_t>(call.counts[rank]);
-  const std::size_t bytes = make_buffer(nullptr, total, call.op.type()).bytes;
+  const std::size_t bytes =
+      make_buffer(nullptr, call.count_before(self.size()), call.op.type()).bytes;
   if (scatters_in_pairs(self.size(), bytes))
     return reduce_scatter_by_pairs(self, call);
   return prefers_hub(self, bytes) ? reduce_scatter_by_hub(self, call)

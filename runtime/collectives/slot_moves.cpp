@@ -46,8 +46,7 @@ errc slot_plan<broadcast>::read(const slot_turn& turn, byte_range piece) const {
 }
 
 slot_plan<allgather>::slot_plan(const allgather& call, const slot_sizes& sizes)
-    : slot_streams{0, sizes.piece_for_all}, all_(call.all),
-      own_(call.own ? call.own.data() : call.all(sizes.own_rank)) {
+    : slot_streams{0, sizes.piece_for_all}, all_(call.all), own_(call.own_block(sizes.own_rank)) {
   length = own_.bytes;
   // With several readers, the copy into the slot is a small part of the work.
   fits_ = admit(*this, all_, sizes.ranks == 2 ? sizes.longest_for_each : slot_turn::refusal - 1);
@@ -74,8 +73,7 @@ errc slot_plan<allgather>::read(const slot_turn& turn, byte_range piece) const {
 }
 
 slot_plan<alltoall>::slot_plan(const alltoall& call, const slot_sizes& sizes)
-    : slot_streams{0, sizes.piece_for_each},
-      outgoing_(call.outgoing ? call.outgoing : call.incoming), incoming_(call.incoming),
+    : slot_streams{0, sizes.piece_for_each}, outgoing_(call.sent()), incoming_(call.incoming),
       streams_(static_cast<std::size_t>(sizes.ranks) - 1) {
   if (outgoing_.is_regular())
     length = outgoing_(0).bytes;

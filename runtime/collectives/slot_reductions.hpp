@@ -85,7 +85,7 @@ struct slot_plan<reduce_scatter> : slot_reduction {
 
 private:
   [[nodiscard]] std::size_t bytes_of(int rank) const noexcept {
-    return call_.counts ? static_cast<std::size_t>(call_.counts[rank]) * op_.type().size() : length;
+    return call_.count_of(rank) * op_.type().size();
   }
 
   const reduce_scatter& call_;

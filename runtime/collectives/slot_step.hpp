@@ -10,10 +10,10 @@ namespace missive::collectives {
 /// What a collective writes into the shared slots, and makes of the others'. Besides the members of
 /// `slot_streams`, a plan has:
 ///
-///   fits()                    whether to use slots, judging only by what is equal on all ranks
-///   room(bytes)               what a turn takes of this rank's slot, to move so much of each
-///   stream write(turn, piece) copy_own(rank)            optional: what needs nothing from the
-///   others, while they are awaited read(turn, piece)
+/// - `fits()`: whether to use slots, judging only by what is equal on all ranks;
+/// - `room(bytes)`: what a turn takes of this rank's slot, to move so much of each stream;
+/// - `write(turn, piece)` and `read(turn, piece)`;
+/// - perhaps `copy_own(rank)`: what needs nothing from the others, while they are awaited.
 template <class Call>
 struct slot_plan;
 

@@ -48,8 +48,4 @@ private:
   int size_ = 1;
 };
 
-/// `count` factors of `product`, largest first, of which the largest and the smallest differ least.
-/// Of such series, it is the one whose smallest are largest. Both arguments are at least 1.
-[[nodiscard]] std::vector<int> balanced_factors(int product, int count);
-
 } // namespace missive

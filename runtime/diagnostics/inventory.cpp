@@ -131,6 +131,8 @@ private:
           note.member = others.rank_of(static_cast<peer_id>(*note.peer));
         else if (!note.peer && note.member && *note.member < others.size())
           note.peer = static_cast<int>(others.peer(*note.member));
+        if (note.peer && !note.member)
+          note.member = team.addressed()->rank_of(static_cast<peer_id>(*note.peer));
       }
     return found;
   }

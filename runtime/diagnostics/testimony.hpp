@@ -76,7 +76,7 @@ struct message_list {
 struct wait_note {
   /// Where the call was made, as a file and an offset.
   std::string caller;
-  /// The same for the innermost and the outermost of Missive's own frames.
+  /// The same for the outermost of Missive's own frames.
   std::string callee;
   bool is_mpi = false;
   /// These two are empty unless the rank was asked for `detail::named`.

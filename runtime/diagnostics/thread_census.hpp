@@ -10,7 +10,8 @@ namespace missive::diagnostics {
 
 /// What the kernel says of this process, apart from its threads that sleep in the runtime.
 struct thread_census {
-  /// Leaves out `sleepers`, the calling thread, and the one that only watches the network.
+  /// Leaves out `sleepers`, the calling thread, and those that only wait for the network or for
+  /// mpiexec's notices.
   [[nodiscard]] static thread_census take(std::span<const pid_t> sleepers);
 
   /// One computes, reads a disk, or waits for the user's input.

@@ -1,5 +1,6 @@
 #include "runtime/files/merging.hpp"
 
+#include "base/arithmetic.hpp"
 #include "runtime/collectives/algorithms.hpp"
 #include "runtime/datatypes/movers.hpp"
 #include "runtime/files/agreement.hpp"
@@ -41,15 +42,10 @@ struct summary {
 
   /// The room for its pieces and data at the aggregator.
   [[nodiscard]] std::size_t parcel_bytes() const noexcept {
-    return data_offset() + round_up(bytes);
+    return data_offset() + round_up(bytes, collectives::pool_alignment);
   }
   [[nodiscard]] std::size_t data_offset() const noexcept {
-    return round_up(pieces * sizeof(piece));
-  }
-
-private:
-  static std::size_t round_up(std::size_t size) noexcept {
-    return (size + collectives::pool_alignment - 1) & ~(collectives::pool_alignment - 1);
+    return round_up(pieces * sizeof(piece), collectives::pool_alignment);
   }
 };
 

@@ -27,14 +27,6 @@ bool has_prefix(std::string_view name, std::string_view prefix) noexcept {
          ::strncasecmp(name.data(), prefix.data(), prefix.size()) == 0;
 }
 
-/// Repeats a call that a signal interrupted.
-auto persist(const auto& call) {
-  auto result = call();
-  while (result < 0 && errno == EINTR)
-    result = call();
-  return result;
-}
-
 } // namespace
 
 storage::storage(std::string_view name) : always_locks_(has_prefix(name, "nfs:")) {
@@ -57,7 +49,7 @@ void storage::open(const open_mode& mode) {
   const int flags =
       O_CLOEXEC | (mode.creates ? O_CREAT : 0) | (mode.creates && mode.exclusive ? O_EXCL : 0);
   const auto attempt = [&](int access) {
-    return persist([&] { return ::open(path_.c_str(), flags | access, mode.permissions); });
+    return TEMP_FAILURE_RETRY(::open(path_.c_str(), flags | access, mode.permissions));
   };
   // Only a descriptor that can also read can be mapped.
   int opened = attempt(mode.writes ? O_RDWR : O_RDONLY);
@@ -117,7 +109,7 @@ std::int64_t storage::size() const {
 }
 
 void storage::resize(std::int64_t bytes) {
-  if (persist([&] { return ::ftruncate(descriptor_, bytes); }) != 0)
+  if (TEMP_FAILURE_RETRY(::ftruncate(descriptor_, bytes)) != 0)
     fail_to("resize", errno);
   is_dirty_ = true;
 }
@@ -134,7 +126,7 @@ void storage::preallocate(std::int64_t bytes) {
 
 void storage::flush() {
   // A device that has nothing to flush says EINVAL.
-  if (is_dirty_.exchange(false) && persist([&] { return ::fdatasync(descriptor_); }) != 0 &&
+  if (is_dirty_.exchange(false) && TEMP_FAILURE_RETRY(::fdatasync(descriptor_)) != 0 &&
       errno != EINVAL)
     fail_to("flush", errno);
 }
@@ -142,9 +134,8 @@ void storage::flush() {
 std::int64_t storage::read(range offsets, std::byte* out) const {
   std::int64_t done = 0;
   while (done < offsets.size()) {
-    const ssize_t got = persist([&] {
-      return ::pread(descriptor_, out + done, offsets.size() - done, offsets.first + done);
-    });
+    const ssize_t got = TEMP_FAILURE_RETRY(
+        ::pread(descriptor_, out + done, offsets.size() - done, offsets.first + done));
     if (got < 0)
       fail_to("read", errno);
     if (got == 0)
@@ -156,9 +147,8 @@ std::int64_t storage::read(range offsets, std::byte* out) const {
 
 void storage::write(range offsets, const std::byte* data) {
   for (std::int64_t done = 0; done < offsets.size();) {
-    const ssize_t put = persist([&] {
-      return ::pwrite(descriptor_, data + done, offsets.size() - done, offsets.first + done);
-    });
+    const ssize_t put = TEMP_FAILURE_RETRY(
+        ::pwrite(descriptor_, data + done, offsets.size() - done, offsets.first + done));
     if (put <= 0)
       fail_to("write", put < 0 ? errno : ENOSPC);
     is_dirty_.store(true, std::memory_order_release);
@@ -208,7 +198,7 @@ bool storage::range_lock::set(short type) const noexcept {
   wish.l_whence = SEEK_SET;
   wish.l_start = offsets_.first;
   wish.l_len = offsets_.size();
-  return persist([&] { return ::fcntl(locked_.descriptor_, F_OFD_SETLKW, &wish); }) == 0;
+  return TEMP_FAILURE_RETRY(::fcntl(locked_.descriptor_, F_OFD_SETLKW, &wish)) == 0;
 }
 
 } // namespace missive::files

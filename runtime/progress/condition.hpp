@@ -38,6 +38,17 @@ protected:
   ~condition() = default;
 };
 
+template <class Predicate>
+class predicate_condition final : public condition {
+public:
+  explicit predicate_condition(const Predicate& test) noexcept : test_(test) {}
+
+  [[nodiscard]] bool holds() const noexcept override { return test_(); }
+
+private:
+  const Predicate& test_;
+};
+
 /// Work that the progress loop carries on with, in whichever thread, once its condition holds.
 class continuation : public condition {
 public:

@@ -49,6 +49,9 @@ struct job_layout {
   bool outlives_ranks = false;
 
   [[nodiscard]] std::uint64_t family() const noexcept { return origin ? origin->family : id; }
+  [[nodiscard]] const std::string& host_name_of(int peer) const noexcept {
+    return host_names[hosts.host_of(peer)];
+  }
 };
 
 /// What a process learns when it joins its job.
@@ -64,10 +67,6 @@ struct job_info : job_layout {
   pid_t host_launcher = 0;
   /// The one `memfd` that the host's ranks share: empty at first, and sealed against shrinking.
   unique_fd host_memory;
-
-  [[nodiscard]] const std::string& host_name_of(int peer) const noexcept {
-    return host_names[hosts.host_of(peer)];
-  }
 };
 
 /// A process's connection to whatever launched it.

@@ -34,7 +34,8 @@ struct job_plan {
 };
 
 /// Something that a rank did: it joined (`hello`), or `address`, `lookup`, `leave`, `spawn`,
-/// `abort` or `closed`. Only the first `lookup` of an address that the server lacks is an event.
+/// `recording`, `notices`, `abort` or `closed`. Only the first `lookup` of an address that the
+/// server lacks is an event.
 struct rank_event {
   int rank;
   wire::kind what;
@@ -42,7 +43,7 @@ struct rank_event {
   int number;
   /// The address, or the reason for an abort.
   std::string text;
-  /// A spawn's socket.
+  /// The socket of a `spawn` or of `notices`.
   unique_fd attachment{};
 };
 

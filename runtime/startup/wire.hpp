@@ -75,7 +75,7 @@ struct build {
 [[nodiscard]] std::string describe_mismatch(std::string_view one, const build& its,
                                             std::string_view other, const build& others);
 
-/// A job's two sockets. The server never accepts on the lifeline, so all that can happen to a
+/// What a socket is for. The server never accepts on the lifeline, so all that can happen to a
 /// connection to it is that it breaks when the server dies. A claim only holds its name. mpiexec
 /// takes ranks' testimonies and users' inspections at ports of their own. A `name` is that of a
 /// published service, and has a digest in place of the id.

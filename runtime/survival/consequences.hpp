@@ -32,12 +32,7 @@ void revoke_soon(shard& home, context_id context);
 template <class Predicate>
 [[nodiscard]] bool wait_until_unless(rank_actor& actor, shard_set shards,
                                      const Predicate& predicate, function_ref<bool()> is_futile) {
-  struct adapter final : condition {
-    explicit adapter(const Predicate& wrapped) : test(wrapped) {}
-    [[nodiscard]] bool holds() const noexcept override { return test(); }
-    const Predicate& test;
-  };
-  return predicate() || wait_unless(actor, shards, adapter(predicate), is_futile);
+  return predicate() || wait_unless(actor, shards, predicate_condition(predicate), is_futile);
 }
 
 /// Tells `observer` of each death so far and to come, in order, once all that the rank had sent has

@@ -88,10 +88,6 @@ bool has_died(peer_id peer) noexcept {
          with_register([&](register_of_losses& losses) { return losses.is_dead(peer); });
 }
 
-std::vector<peer_id> dead_ranks() {
-  return with_register([](register_of_losses& losses) { return losses.dead; });
-}
-
 std::vector<peer_id> dead_members(const communicator& team) {
   return with_register([&](register_of_losses& losses) {
     const membership* const known = losses.find(team.identity().context);

@@ -19,9 +19,7 @@ namespace missive::survival {
 extern constinit bool is_enabled;
 
 [[nodiscard]] bool has_died(peer_id peer) noexcept;
-/// In the order that all ranks hear of them.
-[[nodiscard]] std::vector<peer_id> dead_ranks();
-/// Those of them that are in either of its groups.
+/// The dead in either of its groups, in the order that all ranks hear of them.
 [[nodiscard]] std::vector<peer_id> dead_members(const communicator& team);
 
 /// Why no message may be sent with `context`, or `errc::ok`.

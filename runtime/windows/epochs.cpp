@@ -36,8 +36,9 @@ void window::require_alive(int rank) const {
 }
 
 bool window::has_lost_an_origin() const noexcept {
-  return team_->trouble() != errc::ok &&
-         std::ranges::any_of(origins_, [this](int rank) { return has_died(rank); });
+  return misses_completion_ ||
+         (team_->trouble() != errc::ok &&
+          std::ranges::any_of(origins_, [this](int rank) { return has_died(rank); }));
 }
 
 bool window::holds_locks() {
@@ -167,6 +168,7 @@ void window::wait() {
       [&] { return target.completions() >= completions_due_; },
       [&] { return has_lost_an_origin(); });
   has_posted_.store(false, std::memory_order_relaxed);
+  misses_completion_ = !has_ended;
   if (!has_ended)
     survival::give_up(errc::rank_failed, *team_);
 }

@@ -43,7 +43,6 @@ public:
 
   [[nodiscard]] part& operator[](int rank) noexcept { return parts_[rank]; }
   [[nodiscard]] const part& operator[](int rank) const noexcept { return parts_[rank]; }
-  [[nodiscard]] std::span<part> parts() noexcept { return parts_; }
 
   /// Whether every rank maps every part, and so uses the CPU for atomic accesses.
   [[nodiscard]] bool is_mapped_by_all() const noexcept { return is_mapped_by_all_; }

@@ -165,6 +165,8 @@ private:
   std::vector<int> targets_;
   std::vector<int> origins_;
   std::uint64_t completions_due_ = 0;
+  /// An origin died before it completed, so the count of completions stays short.
+  bool misses_completion_ = false;
 
   std::unique_ptr<agent> agent_;
 };

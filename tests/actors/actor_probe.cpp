@@ -103,13 +103,20 @@ void reduce_while_away(int level) {
         *static_cast<int*>(sum) += *static_cast<int*>(in);
       },
       1, &add);
-  MPI_Barrier(MPI_COMM_WORLD);
-  // Rank 0 can't finish within its own call, unless it loses its core for this long.
-  std::this_thread::sleep_for(ranks.rank() * 200ms);
+  // Rank 1 starts second, so that rank 0 can't finish within its own call.
   int count = 1;
   MPI_Request request{};
+  if (ranks.rank() == 1) {
+    MPI_Recv(nullptr, 0, MPI_INT, 0, 2, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    std::this_thread::sleep_for(50ms);
+  }
   MPI_Iallreduce(MPI_IN_PLACE, &count, 1, MPI_INT, add, MPI_COMM_WORLD, &request);
-  std::this_thread::sleep_for((1 - ranks.rank()) * 500ms);
+  if (ranks.rank() == 0) {
+    MPI_Send(nullptr, 0, MPI_INT, 1, 2, MPI_COMM_WORLD);
+    do
+      std::this_thread::sleep_for(300ms);
+    while (level == MPI_THREAD_MULTIPLE && !reduced_elsewhere);
+  }
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   require(count == 2, "the sum");
   if (ranks.rank() == 0)
@@ -180,6 +187,21 @@ void idle() {
   count_ranks(ranks);
 }
 
+/// Jobs that were refused leave the real one able to end.
+void survive_refusals() {
+  const auto is_refused = [](int threads) {
+    try {
+      const job refused(threads);
+    } catch (const std::exception&) {
+      return true;
+    }
+    return false;
+  };
+  require(is_refused(0), "a job without threads");
+  const job ranks;
+  require(is_refused(1), "a second job");
+}
+
 void make_mistake(std::string_view which) {
   job ranks(which == "no_threads" ? 0 : 1);
   if (which == "second_job")
@@ -215,6 +237,8 @@ int main(int argc, char** argv) try {
     flood();
   else if (what == "idle")
     idle();
+  else if (what == "refusals")
+    survive_refusals();
   else if (what == "mistake")
     make_mistake(detail);
   else if (what == "print")

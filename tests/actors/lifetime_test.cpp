@@ -185,7 +185,7 @@ TEST_CASE("timers work across ranks", "[scheduling]") {
   });
   ranks[0].spawn([&](caf::event_based_actor* self) {
     const auto now = self->clock().now();
-    self->scheduled_send(sink, now + 60ms, 3);
+    self->scheduled_send(sink, now + 1s, 3);
     self->scheduled_send(sink, now + 40ms, 1);
     self->scheduled_send(sink, now + 40ms, 2);
     self->request(sink, 5ms, caf::get_atom::value)

@@ -69,6 +69,17 @@ buffer<int> counting(std::size_t size) {
 
 } // namespace
 
+TEST_CASE("vectors of each kind of byte need no name", "[messages]") {
+  cluster ranks;
+  const caf::actor echo = ranks.spawn_remote(mirror);
+  const auto check = [&]<class T>(const std::vector<T>& values) {
+    CHECK(only<std::vector<T>>(ask(ranks[0], echo, values)) == values);
+  };
+  check(std::vector<char>{'a', 'b'});
+  check(std::vector<std::int8_t>{-1, 2});
+  check(std::vector<std::uint8_t>{255, 2});
+}
+
 TEST_CASE("infinity, NaN, -0 and subnormals arrive bit for bit", "[messages]") {
   cluster ranks;
   const caf::actor echo = ranks.spawn_remote(mirror);

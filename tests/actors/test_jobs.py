@@ -2,9 +2,11 @@
 
 from jobs import BUILD, MPIEXEC, JobTest, Result, main, run
 
+PROBE = BUILD / "tests/actors/actor_probe"
+
 
 def probe(*words: str, ranks: int = 2) -> Result:
-    return run(MPIEXEC, "-n", ranks, BUILD / "tests/actors/actor_probe", *words)
+    return run(MPIEXEC, "-n", ranks, PROBE, *words)
 
 
 class Jobs(JobTest):
@@ -16,6 +18,15 @@ class Jobs(JobTest):
     def test_a_reduction_function_runs_where_the_thread_level_allows(self) -> None:
         self.assertEqual(self.lines(probe("reduce", "funneled")), ["the main thread"])
         self.assertEqual(self.lines(probe("reduce", "multiple")), ["another thread"])
+
+    def test_a_refused_job_does_no_harm(self) -> None:
+        self.assertEqual(self.output(probe("refusals")), "")
+
+    def test_the_launchers_own_libraries_are_used(self) -> None:
+        for name in "libmissive.so.0", "libmissive_actors.so.0":
+            (self.folder / name).write_text("of another installation")
+        command = ("env", f"LD_LIBRARY_PATH={self.folder}", PROBE, "order", "AaMm")
+        self.output(run(MPIEXEC, "-n", 2, *command))
 
     def test_a_gigabyte_for_a_late_receiver_takes_little_memory(self) -> None:
         peaks = [int(line) for line in self.lines(probe("flood"))]

@@ -1,5 +1,5 @@
 # The suite again, on the build with AddressSanitizer and UBSan that scripts/test makes inside this
-# one. It leaves out tests that crash on purpose, measure memory, or need other people's programs.
+# one. It runs the tests that the patterns below name.
 
 if(MISSIVE_SANITIZE)
   add_custom_target(sanitized_tests)

@@ -1,6 +1,7 @@
 """Jobs that were started apart, and meet."""
 
 import os
+import random
 import socket
 import subprocess
 import time
@@ -49,7 +50,8 @@ class Connecting(JobTest):
     def test_strangers_garbage_and_other_versions_are_dropped(self) -> None:
         server, port = self.serve(1)
         word, secret, machine, loopback, *_ = port.split(":")
-        for noise in [b"", os.urandom(1000), b"missive\n" + os.urandom(1000), b"missive\n"] * 20:
+        garbage = random.Random(1).randbytes(1000)
+        for noise in [b"", garbage, b"missive\n" + garbage, b"missive\n"] * 20:
             caller = socket.create_connection(("127.0.0.1", int(loopback[-4:], 16)))
             self.addCleanup(caller.close)
             caller.sendall(noise)

@@ -1,5 +1,6 @@
 """Jobs that start others."""
 
+import contextlib
 import os
 import signal
 from functools import partial
@@ -18,7 +19,10 @@ def has_ended(process: int) -> bool:
 
 def listening_addresses(process: int) -> set[str]:
     """As the kernel writes them."""
-    sockets = {os.readlink(path) for path in Path(f"/proc/{process}/fd").iterdir()}
+    sockets = set()
+    for path in Path(f"/proc/{process}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            sockets.add(os.readlink(path))
     tables = Path(f"/proc/{process}/net").glob("tcp*")
     rows = [line.split() for table in tables for line in table.read_text().splitlines()[1:]]
     return {r[1].split(":")[0] for r in rows if r[3] == "0A" and f"socket:[{r[9]}]" in sockets}

@@ -32,8 +32,7 @@ class Dynamic(BedTest):
         result = run(MPIEXEC, "-n", 1, "--host", "host1,host2,host3", PROBE, "fail", "abort")
         self.assert_fails(result, 7, "spawned, host3: rank 1 aborted")
         for host in "host1", "host2", "host3":
-            left = run("ssh", host, "pgrep -x -r R,S,D,T 'dynamic_probe|missive-keeper'")
-            self.assertEqual(left.stdout, "")
+            self.assertEqual(self.leftovers(host), "")
 
 
 if __name__ == "__main__":

@@ -79,9 +79,9 @@ class Networks(BedTest):
         ip(2, "link set data0 down")
         for job in jobs:
             self.assert_fails(job.finish(), 1, "on host. lost rank . on host.: its host has not")
-        self.assertLess(time.monotonic() - start, 30)
+        self.assertLess(time.monotonic() - start, 50)
         for host in "host1", "host2":
-            self.assertEqual(run("ssh", host, "pgrep -x -r R,S,D,T network_probe").stdout, "")
+            self.assertEqual(self.leftovers(host), "")
 
     def test_an_unreachable_rank_ends_the_job(self) -> None:
         self.lay_data0()

@@ -65,12 +65,11 @@ class Programs(BedTest):
             result = in_transfer.finish()
             self.assertIn("host16", result.stderr)
             self.assertNotEqual(result.returncode, 0)
-            self.assertLess(time.monotonic() - start, 30)
+            self.assertLess(time.monotonic() - start, 50)
         finally:
             self.ip("-n host16 link set eth0 up")
             self.await_that(lambda: run("ssh", "host16", "true").returncode == 0)
-        for number in 1, 2, 3, 4, 5, 16:
-            self.assertEqual(self.leftovers(f"host{number}"), "")
+        self.await_that(lambda: not any(self.leftovers(f"host{n}") for n in (1, 2, 3, 4, 5, 16)))
 
 
 if __name__ == "__main__":

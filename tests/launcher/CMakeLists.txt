@@ -6,10 +6,8 @@ target_link_libraries(job_probe PRIVATE missive)
 
 add_executable(without_kernel_copies without_kernel_copies.cpp)
 
-if(TARGET missive_mpi)
-  add_executable(mpi_probe mpi_probe.c)
-  target_link_libraries(mpi_probe PRIVATE missive_mpi)
-endif()
+add_executable(mpi_probe mpi_probe.c)
+target_link_libraries(mpi_probe PRIVATE missive_mpi)
 
 add_executable(test_parsers parsers_test.cpp parser_fuzzing.cpp
   ${PROJECT_SOURCE_DIR}/runtime/startup/pmi/pmi_client.cpp)

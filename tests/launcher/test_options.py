@@ -73,6 +73,7 @@ class Options(JobTest):
             ("package:2 core:1 pu:1", "--map-by socket --bind-to core", "0 1 0"),
             ("package:2 core:1 pu:1", "--map-by ppr:2:package", "0 0 1"),
             ("package:1 core:2 pu:1", "--map-by slot:PE=2", "0-1 0-1 0-1"),
+            ("package:1 core:2 pu:1", "--map-by socket:PE=1", "0 1 0"),
             ("package:1 core:2 pu:1", "--bind-to package", "0-1 0-1 0-1"),
             ("package:1 core:1 pu:2", "--bind-to core:overload-allowed", "0-1 0-1 0-1"),
         ]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from jobs import BUILD, MPI_PROBE, MPIEXEC, JobTest, Result, Word, main, run
+from jobs import BUILD, MPI_PROBE, MPIEXEC, JobTest, Result, Word, main, missing, run
 
 
 class Resources(JobTest):
@@ -36,7 +36,7 @@ class Resources(JobTest):
         """Runs with no network and a 1 MiB /dev/shm, and then lists the files that were left."""
         isolate = ("unshare", "--mount", "--net")
         if run(*isolate, "true").returncode != 0:
-            self.skipTest("needs root, to make namespaces")
+            missing("needs root, to make namespaces")
         script = """trap 'ls -A /dev/shm; ls -A' EXIT
                     mount -t tmpfs -o size=1m none /dev/shm && "$@" """
         env = {"TMPDIR": str(self.folder), "HOME": str(self.folder)}

@@ -46,11 +46,14 @@ class Streams(JobTest):
         self.assertEqual(self.output(job.finish(b"you\n")), "hi you\n")
 
     def test_an_open_line_does_not_silence_other_ranks_for_ever(self) -> None:
+        go = self.folder / "go"
         job = self.start(
             *(MPIEXEC, "sh", "-c", "printf open; read x"),
-            *(":", "sh", "-c", "sleep 0.3; echo other"),
+            *(":", "sh", "-c", 'until [ -e "$0" ]; do sleep 0.01; done; echo other', go),
         )
-        self.assertEqual({job.output.readline(), job.output.readline()}, {b"open\n", b"other\n"})
+        self.assertEqual(job.output.read(4), b"open")
+        go.touch()
+        self.assertEqual(job.output.read(7), b"\nother\n")
 
     def test_an_endless_line_takes_bounded_memory(self) -> None:
         job = self.start(MPIEXEC, "-n", 1, "sh", "-c", "echo $PPID; exec cat /dev/zero")

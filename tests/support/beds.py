@@ -30,7 +30,7 @@ class BedTest(JobTest):
 
     def leftovers(self, host: str) -> str:
         """The processes of any job on one of the ssh hosts."""
-        ours = "mpiexec|missive-keeper|job_probe|mpi_probe|sleep"
+        ours = "mpiexec|missive-keeper|(job|mpi|dynamic|network)_probe|sleep"
         return self.output(run("ssh", host, f"pgrep -a -x -r R,S,D,T '{ours}' || true"))
 
 

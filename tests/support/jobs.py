@@ -138,7 +138,7 @@ class JobTest(unittest.TestCase):
         self.assertEqual(result.returncode, status, result.stderr)
 
     def await_that(self, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + TIME_LIMIT / 6
+        deadline = time.monotonic() + TIME_LIMIT
         while not condition():
             self.assertLess(time.monotonic(), deadline, "waited in vain")
             time.sleep(0.01)

@@ -154,7 +154,8 @@ int main(int argc, char** argv) {
       files(team, argv[2], round, count);
     MPI_Comm_free(&team);
 
-    int is_due = MPI_Wtime() - start > seconds * (reported + 1) / reports;
+    int is_due =
+        MPI_Wtime() - start > seconds * (reported + 1) / reports && round >= 100 * (reported + 1);
     MPI_Bcast(&is_due, 1, MPI_INT, 0, MPI_COMM_WORLD);
     if (is_due)
       report(round);

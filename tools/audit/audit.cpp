@@ -139,6 +139,12 @@ void check_fortran_imports(const link_map& user) {
            ") that Missive does not provide. Rebuild it with Missive's mpifort.");
 }
 
+char* in_our_folder(const char* name) {
+  // The loader searches under a lock, and copies the answer.
+  static text_buffer path;
+  return path.clear().append(our_folder.data()).append(name).data();
+}
+
 /// glibc hands constructors the arguments of `main`. Our libraries lie beside this one.
 [[gnu::constructor]] void find_our_folder(int /*count*/, char** words, char** variables) {
   arguments = words;
@@ -169,6 +175,10 @@ char* la_objsearch(const char* name, std::uintptr_t* cookie, unsigned flag) {
   // The search goes on past a file that isn't there.
   if ((flag == LA_SER_RUNPATH || flag == LA_SER_LIBPATH) && is_outdated_cxx_runtime(name))
     return const_cast<char*>("/proc/self/nothing");
+  // A program with actors names these itself, and its MPI must not be of another installation.
+  if (flag == LA_SER_ORIG &&
+      (equal(name, "libmissive.so.0") || equal(name, "libmissive_actors.so.0")))
+    return in_our_folder(name);
   const mpi_library* library = flag == LA_SER_ORIG ? find_mpi(name) : nullptr;
   // A cookie that we leave alone is the link map of whoever asks.
   const auto& user = *reinterpret_cast<const link_map*>(*cookie);
@@ -180,9 +190,7 @@ char* la_objsearch(const char* name, std::uintptr_t* cookie, unsigned flag) {
     check_cxx_imports(user);
   if (library->role == library_role::fortran)
     check_fortran_imports(user);
-  // The loader searches under a lock, and copies the answer.
-  static text_buffer path;
-  return path.clear().append(our_folder.data()).append(library->stand_in).data();
+  return in_our_folder(library->stand_in);
 }
 
 unsigned la_objopen(link_map* map, Lmid_t /*lmid*/, std::uintptr_t* /*cookie*/) {

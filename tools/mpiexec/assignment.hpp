@@ -39,8 +39,9 @@ void fields(auto& archive, remote_options& remote) {
 /// Whether processes for `host` may be started from here, with no launcher between.
 [[nodiscard]] bool is_this_host(std::string_view host, const remote_options& remote);
 
-/// An assignment as it goes to an agent, and back. The secret is sealed for that agent alone.
 class secret_receiver;
+
+/// An assignment as it goes to an agent, and back. The secret is sealed for that agent alone.
 [[nodiscard]] std::string encode_assignment(assignment share, std::string_view public_key);
 [[nodiscard]] assignment decode_assignment(std::string_view bytes, const secret_receiver& keys);
 

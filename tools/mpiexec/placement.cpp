@@ -57,6 +57,8 @@ public:
       if (word != "oversubscribe" && word != "overload-allowed" && word != "if-supported" &&
           word != "span")
         wanted.width = count_of(word.starts_with("pe=") ? word.substr(3) : word);
+      if (word.starts_with("pe=") && !wanted.bind_to)
+        wanted.bind_to = std::min(level::core, wanted.map_by);
     }
   }
 

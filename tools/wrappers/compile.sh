@@ -68,6 +68,6 @@ for argument in "$@"; do
 done
 
 # Given a library and no source, the compiler would try to link instead of answering.
-[[ $action == show || ($* != '' && $* != -v) ]] || links=
+[[ $action == show || (${arguments[*]} != '' && ${arguments[*]} != -v) ]] || links=
 [[ $links ]] || link_flags=()
 "$action" "${compiler[@]}" "${compile_flags[@]}" "${arguments[@]}" "${link_flags[@]}"

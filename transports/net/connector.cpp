@@ -91,8 +91,7 @@ void connector::on_time() {
 
 bool connector::is_overdue(line_name line, call& wish) {
   if (job_.has_died(line.peer)) {
-    for (const route& way : wish.routes)
-      attempts_.erase(way.socket);
+    hang_up(wish);
     return true;
   }
   // Time in which this rank was stopped, or waited for its launcher, isn't the peer's fault.
@@ -112,8 +111,7 @@ bool connector::is_overdue(line_name line, call& wish) {
     }
     outcomes += format("\n  {}: {}", to_text(way.place), way.outcome);
   }
-  for (const route& way : wish.routes)
-    attempts_.erase(way.socket);
+  hang_up(wish);
   const std::string_view advice =
       std::ranges::all_of(wish.routes, &route::lacks_descriptor)
           ? "It has too many open files"
@@ -263,14 +261,24 @@ void connector::establish(attempt& winner, line_name line) {
   owner_.on_connection(line, std::move(socket));
 }
 
+void connector::forget(int socket) {
+  // Closing doesn't do this while a forked child has a copy.
+  ::epoll_ctl(epoll_, EPOLL_CTL_DEL, socket, nullptr);
+  attempts_.erase(socket);
+}
+
+void connector::hang_up(const call& wish) {
+  for (const route& way : wish.routes)
+    if (way.socket >= 0)
+      forget(way.socket);
+}
+
 void connector::drop(attempt& loser, std::string outcome, bool may_retry) {
   const int socket = loser.socket.get();
   const auto wish = loser.wanted ? calls_.find(*loser.wanted) : calls_.end();
   const bool was_greeted = loser.proof.was_greeted();
-  // Closing doesn't do this while a forked child has a copy.
-  ::epoll_ctl(epoll_, EPOLL_CTL_DEL, socket, nullptr);
   std::erase(strangers_, socket);
-  attempts_.erase(socket);
+  forget(socket);
   open_doors(true);
   if (wish == calls_.end())
     return;

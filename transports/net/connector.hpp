@@ -82,6 +82,8 @@ private:
   void on_choice(attempt& candidate);
   void on_question(attempt& enquirer);
   void establish(attempt& winner, line_name line);
+  void forget(int socket);
+  void hang_up(const call& wish);
   void drop(attempt& loser, std::string outcome, bool may_retry);
 
   const credentials& own_;

@@ -1,7 +1,7 @@
 #pragma once
 
 // Conversations that a thread holds by itself, before there is a channel or instead of one.
-// All of these throw `errc::peer_failed` with the cause.
+// All of these throw `errc::peer_failed` with the cause, or `errc::system` for want of descriptors.
 
 #include "transports/net/handshake.hpp"
 #include "transports/net/sockets.hpp"

@@ -1,9 +1,9 @@
 #include "transports/shm/peer_memory.hpp"
 
 #include "base/error.hpp"
+#include "base/random.hpp"
 
 #include <sys/prctl.h>
-#include <sys/random.h>
 #include <sys/uio.h>
 
 #include <algorithm>
@@ -98,12 +98,7 @@ void admit_kernel_copies(rank_slot& own, pid_t host_launcher) {
   if (host_launcher != 0)
     ::prctl(PR_SET_PTRACER, host_launcher, 0, 0, 0);
   // Private memory: another rank might map the slot itself at the same address.
-  static const std::uint64_t identity = [] {
-    std::uint64_t value = 0;
-    if (::getrandom(&value, sizeof value, 0) < 0)
-      fail_with_errno("get random bytes");
-    return value;
-  }();
+  static const auto identity = draw_random<std::uint64_t>();
   own.process = ::getpid();
   own.identity = identity;
   own.identity_address = reinterpret_cast<std::uint64_t>(&identity);

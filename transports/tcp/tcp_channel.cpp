@@ -179,7 +179,7 @@ void tcp_channel::close() {
 }
 
 bool tcp_channel::is_flushed() noexcept {
-  if (socket_ < 0 || is_closed_)
+  if (socket_ < 0)
     return true;
   // The peer is probably waiting in the same way, for an acknowledgement that the kernel delays.
   const int on = 1;

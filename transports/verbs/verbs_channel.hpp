@@ -43,7 +43,7 @@ public:
   /// Any frame makes a completion event at a peer that has stopped polling, and that is a nudge.
   void nudge() noexcept override {}
   [[nodiscard]] channel_tally tally() const noexcept override {
-    return {sent_, received_, !reader_.is_idle() || reader_.has_result()};
+    return {sent_, received_, !reader_.is_idle()};
   }
 
   [[nodiscard]] bool can_pin(const std::byte* data, std::size_t bytes, bool is_on_gpu) override;

@@ -1,6 +1,7 @@
 #include "transports/verbs/verbs_endpoint.hpp"
 
 #include "base/error.hpp"
+#include "transports/net/sockets.hpp"
 
 #include <sys/epoll.h>
 
@@ -10,9 +11,7 @@ verbs_endpoint::verbs_endpoint(device& nic, unsigned shard, channel_listener& li
     : nic_(nic), shard_(shard), listener_(listener), extension_(nic.home().extension_of(shard)) {}
 
 void verbs_endpoint::set_up(peer_id first_peer) try {
-  watched_.reset(::epoll_create1(EPOLL_CLOEXEC));
-  if (!watched_)
-    fail_with_errno("make an epoll set");
+  watched_ = net::new_epoll();
   home_ = std::make_unique<channel_home>(nic_, shard_);
   watch(home_->queues.event_descriptor(), nullptr);
   home_->queues.request_events();
@@ -24,9 +23,8 @@ void verbs_endpoint::set_up(peer_id first_peer) try {
 }
 
 void verbs_endpoint::watch(int descriptor, verbs_channel* shaking_hands) {
-  epoll_event event{EPOLLIN, {.ptr = shaking_hands}};
-  if (::epoll_ctl(watched_.get(), EPOLL_CTL_ADD, descriptor, &event) != 0)
-    fail_with_errno("watch a descriptor");
+  net::set_interest(watched_.get(), descriptor, EPOLLIN,
+                    reinterpret_cast<std::uint64_t>(shaking_hands));
 }
 
 verbs_channel& verbs_endpoint::channel_to(peer_id peer) {

@@ -86,6 +86,13 @@ TEST_CASE("an info object keeps its keys in order and cuts values to fit") {
   MPI_Info_get_string(info, "c", &length, text.data(), &found);
   CHECK(found == 0);
 
+  // Every ABI's buffer for a key has room for 255 characters at most, and Open MPI's for 35.
+  const std::size_t longest_key = MPI_MAX_INFO_KEY == 36 ? 35 : 255;
+  CHECK(MPI_Info_set(info, std::string(longest_key, 'k').c_str(), "v") == MPI_SUCCESS);
+  MPI_Info_delete(info, std::string(longest_key, 'k').c_str());
+  CHECK_FAILS(MPI_Info_set(info, std::string(longest_key + 1, 'k').c_str(), "v"), MPI_ERR_INFO_KEY,
+              "characters");
+
   const std::string too_long(MPI_MAX_INFO_VAL + 1, 'x');
   CHECK_FAILS(MPI_Info_delete(info, "c"), MPI_ERR_INFO_NOKEY, "\"c\"");
   CHECK_FAILS(MPI_Info_set(info, too_long.c_str(), ""), MPI_ERR_INFO_KEY, "key has");

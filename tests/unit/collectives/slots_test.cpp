@@ -158,6 +158,21 @@ TEST_CASE("a hub brackets a sum as doubling does") {
   CHECK(wrong == 0);
 }
 
+TEST_CASE("a hub keeps the ranks' operands apart where a datatype's elements interleave") {
+  const local_job job({.ranks = 3});
+  constexpr int side = 4;
+  const datatype_ref number = make_scalar(scalar::int32);
+  const datatype_ref column = make_resized(*make_vector(side, 1, side, *number), 0, sizeof(int));
+  std::atomic<int> wrong = 0;
+  job.run([&](communicator& team) {
+    std::vector matrix(std::size_t{side} * side, team.rank() + 1);
+    const allreduce call{{matrix.data(), matrix.data(), side, {reduce_op::sum, *column}}};
+    launch_with(allreduce_by_hub, form::blocking, team, call);
+    wrong += static_cast<int>(matrix != std::vector(matrix.size(), 6));
+  });
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("a scattered sum has the same bits on slots as before, also in place") {
   const local_job job({.ranks = GENERATE(2, 3, 4, 7), .crowded = GENERATE(false, true)});
   const int longest = GENERATE(3, 700, 20'001);

@@ -1,3 +1,4 @@
+#include "runtime/communicators/factors.hpp"
 #include "runtime/communicators/topology.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/local_job.hpp"

@@ -14,7 +14,7 @@ class host_link {
 public:
   host_link(unique_fd incoming, unique_fd outgoing);
 
-  /// Starts sending heartbeats, and fails the link if the other end is silent for this long.
+  /// Starts sending heartbeats, and makes `is_silent` true after this long without a word.
   void expect_life_within(std::chrono::milliseconds limit);
 
   /// Sends what `source` gives as the standard file `file`.

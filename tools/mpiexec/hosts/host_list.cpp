@@ -115,8 +115,6 @@ public:
   }
 
   host_list take() {
-    for (host_slots& host : hosts_)
-      host.slots = host.slots == unstated ? 1 : host.slots;
     std::erase_if(hosts_, [](const host_slots& host) { return host.slots == 0; });
     if (hosts_.empty())
       reject("there is no host with a slot");

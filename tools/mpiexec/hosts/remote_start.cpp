@@ -53,7 +53,7 @@ agent_command command_to_start_agent(const std::string& host, bool is_here,
   variables environment = inherited_variables();
   if (is_here || remote.launcher == "fork")
     return {{is_here ? program_path() : agent_path(remote), std::string(agent_flag)}, environment};
-  if (remote.launcher == "ssh")
+  if (remote.launcher == "ssh" || (remote.launcher != "slurm" && !remote.program.empty()))
     return {ssh_words(host, remote), environment};
   if (remote.launcher != "slurm")
     fail(

@@ -174,7 +174,7 @@ void inspector::conclude(ranks& said) {
   case purpose::inspection:
     diagnostics::inspection whole{{}, {}, find_causes(said), tabulate_job(said, job_.layout)};
     for (const testimony& rank : said)
-      whole.hosts.push_back(job_.layout.host_names[job_.layout.hosts.host_of(rank.rank)]);
+      whole.hosts.push_back(job_.layout.host_name_of(rank.rank));
     whole.ranks = std::move(said);
     for (visitor& waiting : visitors_)
       if (waiting.is_served && !waiting.unsent)

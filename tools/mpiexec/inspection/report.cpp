@@ -17,7 +17,7 @@ constexpr std::size_t most_examples = 3;
 constexpr std::size_t most_messages = 3;
 
 const std::string& host_of(const testimony& rank, const job_layout& layout) {
-  return layout.host_names[layout.hosts.host_of(rank.rank)];
+  return layout.host_name_of(rank.rank);
 }
 
 /// What ranks are grouped by.

@@ -68,7 +68,7 @@ std::string profile_writer::page_data() const {
   for (const char* list : {"rows", "activities", "traffic", "sizes", "transports"})
     data[list] = json::array();
   for (int first = 0; const time_split& row : rows_) {
-    data["rows"].push_back({{"host", layout_.host_names[layout_.hosts.host_of(first)]},
+    data["rows"].push_back({{"host", layout_.host_name_of(first)},
                             {"times", {row.computing, row.communicating, row.waiting}}});
     first += ranks_a_row_;
   }

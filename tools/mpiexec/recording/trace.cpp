@@ -18,7 +18,7 @@ trace_writer::trace_writer(std::string path, const job_layout& layout)
 
 void trace_writer::add(int rank, const recording::report& news) {
   if (!names_.contains(rank)) {
-    const std::string& host = layout_.host_names[layout_.hosts.host_of(rank)];
+    const std::string& host = layout_.host_name_of(rank);
     const std::string about = format(R"({{"ph":"M","pid":{},"name":"process_)", rank + 1);
     file_.write(format("{0}\n{1}name\",\"args\":{{\"name\":{2}}}}},\n"
                        "{1}sort_index\",\"args\":{{\"sort_index\":{3}}}}}",

@@ -25,8 +25,9 @@ void offspring::start(int parent_rank, const unique_fd& requester) try {
                                        .signal_mask = boss_.inherited_mask(),
                                        .descriptor_limit = &descriptor_limit_});
   theirs.reset();
-  const std::string text = encode(
-      heritage{share_.options.remote, share_.options.tag_output, share_.spare_slots, started_++});
+  const std::string text =
+      encode(heritage{share_.options.remote, share_.options.tag_output, share_.options.on_deadlock,
+                      share_.spare_slots, started_++});
   for (std::size_t start = 0; start < text.size(); start += wire::longest_text)
     wire::send(ours.get(), wire::kind::layout, 0, std::string_view(text).substr(start));
   wire::send(ours.get(), wire::kind::spawn, 0, {}, requester.get());

@@ -84,6 +84,7 @@ assignment plan_spawned_job(const spawn_request& request, const heritage& given)
   job_options options;
   options.remote = given.remote;
   options.tag_output = given.tag_output;
+  options.on_deadlock = given.on_deadlock;
   slot_dealer slots(given);
   // A program with no ranks keeps its place, so that the others keep their numbers.
   std::vector<std::size_t> empty_places;

@@ -9,13 +9,14 @@ namespace missive {
 struct heritage {
   remote_options remote;
   bool tag_output = false;
+  deadlock_policy on_deadlock = deadlock_policy::end;
   host_list spare_slots;
   /// How many jobs were spawned on this host before.
   int ordinal = 0;
 };
 
 void fields(auto& archive, heritage& given) {
-  archive(given.remote, given.tag_output, given.spare_slots, given.ordinal);
+  archive(given.remote, given.tag_output, given.on_deadlock, given.spare_slots, given.ordinal);
 }
 
 /// Tells a process that waits for its children why they won't come. False if it waits no more.

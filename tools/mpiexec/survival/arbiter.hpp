@@ -8,7 +8,7 @@
 
 namespace missive {
 
-/// Puts a job's deaths, revocations and decisions in one order. Only mpiexec itself has one.
+/// Puts a job's deaths, revocations and decisions in one order. Only mpiexec itself uses one.
 class arbiter {
 public:
   arbiter(int job_size, progress& state) noexcept : job_size_(job_size), state_(state) {}
