@@ -9,7 +9,7 @@ from .table import Row
 
 SOURCES = ROOT / "bench/rows"
 FLAGS = ("-std=c++20", "-O2", "-pthread", "-DMPICH_SKIP_MPICXX", "-DOMPI_SKIP_MPICXX")
-FORTRAN_FLAGS = "-O2 -shared -fPIC -w -fallow-argument-mismatch -DHEADER -DLOOPS=in_header".split()
+FORTRAN_FLAGS = ("-O2", "-shared", "-fPIC", "-w", "-fallow-argument-mismatch")
 
 
 def install(libraries: list[Library], rows: list[Row]) -> None:
@@ -46,6 +46,7 @@ def compile_program(library: Library) -> None:
 def compile_fortran_loops(library: Library) -> None:
     lib = library.prefix / "lib"
     command = ["gfortran", *FORTRAN_FLAGS, f"-I{library.headers}", f"-L{lib}", f"-Wl,-rpath={lib}"]
+    command += ["-DHEADER", "-DLOOPS=in_header"]
     command += [str(ROOT / "bench/fortran/loops.F90"), f"-l{library.fortran_library}"]
     subprocess.run([*command, "-o", library.program.with_name("loops.so")], check=True)
 

@@ -1,4 +1,4 @@
-"""The loops of the benchmark's rows for mpi4py. Its program has started MPI, and owns the memory."""
+"""The loops of the rows for mpi4py. The benchmark has started MPI, and owns the memory."""
 
 from mpi4py import MPI
 

@@ -1,6 +1,5 @@
 """Jobs that were started apart, and meet."""
 
-import os
 import random
 import socket
 import subprocess
