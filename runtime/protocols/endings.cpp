@@ -55,7 +55,6 @@ bool outbox::refuses(request& send) const noexcept {
 }
 
 void outbox::withdraw_futile() {
-  quick_limit_ = 0;
   std::vector<request*> futile;
   const auto examine = [&](const request& send) {
     if (survival::obstacle_to_sending(send.label.context) != errc::ok)

@@ -38,6 +38,8 @@ public:
   /// The peer has died. Fails all sends, now and later, and drops all else.
   void lose();
   [[nodiscard]] bool is_lost() const noexcept { return is_lost_; }
+  /// Goes with guarding the mailbox: from now on each send needs a request, and is checked.
+  void guard() noexcept { quick_limit_ = 0; }
   /// Once the mailbox is guarded: fails the unmatched sends that their communicator can't carry.
   void withdraw_futile();
 

@@ -49,11 +49,21 @@ void fail_futile_receives(mailbox& inbound) {
   }
 }
 
-void sweep(rank_actor& actor, std::optional<peer_id> dead) {
+/// Comes before a loss is noted: a thread that has seen it must find no shard that still sends.
+void guard_shards(rank_actor& actor) {
   for (unsigned index = 0; index < shard_count; ++index) {
     shard& home = actor.shard_at(index);
     home.owner().run([&] {
       home.inbound().guard();
+      home.for_each_link([](link& line) { line.out().guard(); });
+    });
+  }
+}
+
+void sweep(rank_actor& actor, std::optional<peer_id> dead) {
+  for (unsigned index = 0; index < shard_count; ++index) {
+    shard& home = actor.shard_at(index);
+    home.owner().run([&] {
       if (link* const line = dead ? home.find_link(*dead) : nullptr)
         line->lose();
       if (dead && home.windows())
@@ -104,6 +114,7 @@ private:
 void bury(rank_actor& actor, peer_id dead) {
   for (unsigned index = 0; index < shard_count; ++index)
     take_last_messages(actor.shard_at(index));
+  guard_shards(actor);
   note_death(dead);
   sweep(actor, dead);
   mourners& all = mourners::only();
@@ -122,6 +133,7 @@ void observe_deaths(std::function<void(peer_id)> observer) {
 }
 
 void revoke_here(rank_actor& actor, context_id context) {
+  guard_shards(actor);
   if (note_revocation(context))
     sweep(actor, std::nullopt);
 }
